@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(Baum VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Hidden Markov models, assembled from plugins")
+
+option(BAUM_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(BAUM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${BAUM_WARNINGS_AS_ERRORS}>:-Werror>)
+
+include(GNUInstallDirs)
+include(framework/cmake/BaumPlugin.cmake)
+
+# The build tree has the shape of an install: libbaum finds its plugins beside itself in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(hwy 1.0 REQUIRED CONFIG)
+
+# Compiles a target's Highway kernels for each instruction set, to be chosen at run time.
+function(baum_use_highway target)
+  target_link_libraries(${target} PRIVATE hwy::hwy)
+  # The kernels keep arrays of vectors, which sets with no fixed vector size cannot. SSSE3 would only
+  # lengthen the build.
+  target_compile_definitions(${target} PRIVATE
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
+endfunction()
+
+add_subdirectory(framework)
+add_subdirectory(apps)
+add_subdirectory(plugins)
+if(BAUM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/baum)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/baum)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/baum)

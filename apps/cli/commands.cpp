@@ -1,0 +1,142 @@
+#include <boost/program_options/value_semantic.hpp>
+
+#include "baum/experiment/config.hpp"
+#include "baum/experiment/run.hpp"
+#include "command.hpp"
+
+namespace baum::cli {
+namespace {
+
+using Add = po::options_description_easy_init;
+
+auto* text_value(const char* name) { return po::value<std::string>()->value_name(name); }
+
+void no_flags(Add& /*add*/) {}
+
+void run_experiment(const Invocation& call) {
+  const std::filesystem::path file = call.arguments[0];
+  RunOptions options{.name = file.stem(), .replace = call.flags.count("replace") > 0};
+  if (call.flags.count("out") > 0) options.folder = call.flags["out"].as<std::string>();
+  Experiment experiment(load_config(file, call.overrides), call.threads);
+  print(summarise(experiment, run(experiment, options)));
+}
+
+/// Opens MODEL and prints the table that `write(saved, out)` makes.
+template <typename Write>
+void print_table(const Invocation& call, const Write& write) {
+  const SavedModel saved(load_config(call.arguments[0], call.overrides), call.threads);
+  TableWriter out(print);
+  write(saved, out);
+  out.flush();
+}
+
+/// The same for `write(setup, data, extra..., out)`, on DATA.
+template <typename Write, typename... Extra>
+void print_for_data(const Invocation& call, const Write& write, Extra... extra) {
+  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
+    write(saved.setup(), saved.read(call.arguments[1]), extra..., out);
+  });
+}
+
+void decode(const Invocation& call) {
+  const Names names = {"steps", "paths", "segments", "bed"};
+  const auto& name = call.flags["format"].as<std::string>();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw InputError(cat("unknown --format ", quote(name), suggest(name, names)));
+  print_for_data(call, write_decoded, static_cast<PathFormat>(found - names.begin()));
+}
+
+void sample(const Invocation& call) {
+  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
+    write_samples(saved, call.count("sequences"), call.count("length"), out);
+  });
+}
+
+}  // namespace
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> all = {
+      {"run",
+       {"CONFIG"},
+       "train, evaluate and decode",
+       "Prints a summary, and writes the model, the metrics and the segments to a folder.",
+       {"baum run configs/lambda-phage.yaml",
+        "baum run configs/nile.yaml model.states=3 --out nile-3",
+        "baum run configs/coins.yaml trainer=online_em trainer.batch_size=4"},
+       [](Add& add) {
+         add("out", text_value("DIR"), "the run's folder (default: runs/<config>-<hash>)");
+         add("replace", "overwrite another run in that folder");
+       },
+       run_experiment},
+      {"score",
+       {"MODEL", "DATA"},
+       "the log-likelihood of each sequence",
+       "Columns: sequence, steps, log_likelihood (-inf for an impossible sequence).",
+       {"baum score configs/weather.yaml configs/data/weather.txt",
+        "echo sleep eat | baum score configs/weather.yaml -"},
+       no_flags,
+       [](const Invocation& call) { print_for_data(call, write_scores); }},
+      {"decode",
+       {"MODEL", "DATA"},
+       "the hidden states",
+       "Formats:\n"
+       "  steps     sequence, step, state\n"
+       "  paths     sequence, rank, log_probability, states\n"
+       "  segments  sequence, start, end, state (the end is not included)\n"
+       "  bed       the same segments as a BED file",
+       {"echo game game sleep | baum decode configs/weather.yaml - --format paths",
+        "baum decode configs/weather.yaml configs/data/weather.txt decoder=posterior"},
+       [](Add& add) {
+         add("format", text_value("F")->default_value("steps"), "one of the formats above");
+       },
+       decode},
+      {"filter",
+       {"MODEL", "DATA"},
+       "P(state at t | observations up to t)",
+       "Columns: sequence, step, then one for each state.",
+       {"echo game game sleep | baum filter configs/weather.yaml -"},
+       no_flags,
+       [](const Invocation& call) { print_for_data(call, write_marginals, Marginals::filtered); }},
+      {"smooth",
+       {"MODEL", "DATA"},
+       "P(state at t | the whole sequence)",
+       "Columns: sequence, step, then one for each state.",
+       {"echo game game sleep | baum smooth configs/weather.yaml -"},
+       no_flags,
+       [](const Invocation& call) { print_for_data(call, write_marginals, Marginals::smoothed); }},
+      {"forecast",
+       {"MODEL", "DATA"},
+       "states and observations past the end",
+       "Columns: sequence, horizon, one for each state, then p(SYMBOL) for each symbol,\n"
+       "or mean(COLUMN) and sd(COLUMN).",
+       {"echo game game sleep | baum forecast configs/weather.yaml - --steps 3"},
+       [](Add& add) { add("steps", text_value("H")->required(), "how many steps ahead"); },
+       [](const Invocation& call) { print_for_data(call, write_forecast, call.count("steps")); }},
+      {"sample",
+       {"MODEL"},
+       "simulated states and observations",
+       "Columns: sequence, step, state, then the observation. Saved as .tsv, it reads as data.",
+       {"baum sample configs/weather.yaml --length 7",
+        "baum sample configs/models/casino.yaml --length 100 --sequences 5 seed=2"},
+       [](Add& add) {
+         add("length", text_value("T")->required(),
+             "steps per sequence; a cap if the model can end");
+         add("sequences", text_value("S")->default_value("1"), "how many sequences");
+       },
+       sample},
+      {"plugins",
+       {"[KIND]", "[NAME]"},
+       "the components, and their parameters",
+       "Lists what can be named in a config and where it comes from, or describes one component.",
+       {"baum plugins", "baum plugins trainer", "baum plugins emission gaussian"},
+       [](Add& add) {
+         add("manifest", text_value("LIBRARY"),
+             "write a library's manifest beside it; builds do this");
+       },
+       describe_plugins},
+  };
+  return all;
+}
+
+}  // namespace baum::cli

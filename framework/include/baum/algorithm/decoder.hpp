@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "baum/algorithm/inference.hpp"
+
+namespace baum {
+
+struct Path {
+  std::vector<State> states;  ///< The user's states, one for each step.
+  /// log P(path, observations), if the decoder comes by it; `joint_log_probability` gives it too.
+  std::optional<double> log_probability;
+};
+
+/// One sequence's paths, best first. There is at least one.
+using Paths = std::vector<Path>;
+
+/// Chooses hidden paths.
+class Decoder : public Component {
+ public:
+  ~Decoder() override;
+
+  /// Called when an experiment is assembled. Throws InputError, as `require` does, if the model
+  /// lacks something that this decoder needs.
+  virtual void check(const Model& /*model*/) const {}
+  /// The paths of each sequence. Throws ImpossibleSequence.
+  virtual std::vector<Paths> decode(const Problem& problem, const Inference& inference) const = 0;
+};
+
+}  // namespace baum

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "baum/algorithm/trainer.hpp"
+#include "baum/base/options.hpp"
+
+namespace baum {
+
+/// One restart in progress: a model, and whatever the algorithm carries from step to step.
+class Ascent {
+ public:
+  explicit Ascent(Model start) : model(std::move(start)) {}
+  virtual ~Ascent();
+
+  /// One iteration. Afterwards, as after construction, `log_likelihood` is that of `model`.
+  virtual void step(Update& update) = 0;
+  virtual double objective() const { return log_likelihood + model.log_prior(); }
+
+  Model model;
+  double log_likelihood = 0;
+};
+
+/// The one loop around every iterative algorithm: starting values, restarts, stopping and history.
+class IterativeTrainer : public Trainer {
+ public:
+  /// The keys that the loop reads, followed by the algorithm's `own`.
+  static Schema options(std::int64_t max_iterations, double tolerance, const Schema& own = {});
+
+  explicit IterativeTrainer(const Options& options);
+  ~IterativeTrainer() override;
+
+  Outcome train(Model model, const Training& training) const final;
+
+  /// `training` outlives the result; `random` is this restart's own stream.
+  virtual std::unique_ptr<Ascent> begin(Model start, const Training& training,
+                                        Random random) const = 0;
+  /// Whether every step raises the objective. If not, several without progress end the fit.
+  virtual bool is_monotone() const { return true; }
+
+ private:
+  class Attempt;
+
+  std::size_t max_iterations_;
+  double tolerance_;
+  std::size_t restarts_;  ///< 0 if unset.
+  bool prunes_;
+};
+
+/// The E step over all of the executor's processes.
+Statistics expect_everywhere(const Model& model, const Dataset& data, const Training& training);
+
+}  // namespace baum

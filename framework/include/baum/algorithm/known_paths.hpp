@@ -1,0 +1,18 @@
+#pragma once
+
+#include "baum/algorithm/problem.hpp"
+
+// Work on paths whose states are already known.
+
+namespace baum {
+
+/// log P(states, observations) for one sequence; `log_zero` if the model rules the path out.
+double joint_log_probability(const Problem& problem, std::size_t sequence,
+                             std::span<const State> states);
+
+/// The statistics of the paths that `path_of(sequence)` gives, in the user's states.
+/// Throws ImpossibleSequence if the transition rules one out.
+Statistics count_paths(const Problem& problem,
+                       const std::function<std::span<const State>(std::size_t)>& path_of);
+
+}  // namespace baum

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "baum/base/matrix.hpp"
+
+// Vector kernels that several components share. Each runs on the best instruction set of the
+// machine, takes tiles of any shape, and needs its output not to overlap its inputs.
+
+namespace baum {
+
+/// out(r, c) = sum over k of left(r, k) * right(k, c).
+void multiply(ConstTile left, ConstTile right, Tile out);
+
+/// out(r, c) = max over k of left(r, k) + right(k, c).
+void max_plus(ConstTile left, ConstTile right, Tile out);
+
+/// out(i, j) += weights(i, j) * sum over n of left(i, n) * right(j, n).
+void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weights, Tile out);
+
+/// Replaces each column of logarithms x by exp(x - shift), where shift is the column's maximum.
+void exponentiate_columns(Tile table, std::span<double> shifts);
+
+/// Weighted sums of 1, (x - centre) and (x - centre)^2.
+struct Moments {
+  double weight = 0;
+  double first = 0;
+  double second = 0;
+};
+
+/// Values that are NaN are left out if `skip_missing` is set.
+Moments weighted_moments(std::span<const double> values, std::span<const double> weights,
+                         double centre, bool skip_missing);
+
+/// The instruction set that the kernels run on, such as "AVX2".
+std::string simd_target();
+
+/// While one lives, results too small for a normal double become zero on this thread. Some
+/// processors take a hundred times longer over such numbers.
+class FlushSubnormals {
+ public:
+  FlushSubnormals();
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+  ~FlushSubnormals();
+
+ private:
+  [[maybe_unused]] unsigned saved_ = 0;
+};
+
+}  // namespace baum

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <new>
+#include <span>
+#include <vector>
+
+namespace baum {
+
+inline constexpr double log_zero = -std::numeric_limits<double>::infinity();
+
+/// A view of a table whose rows are contiguous and `stride` values apart. It owns nothing.
+template <typename Value>
+struct TileOf {
+  Value* data = nullptr;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t stride = 0;
+
+  Value& operator()(std::size_t row, std::size_t column) const {
+    return data[row * stride + column];
+  }
+  std::span<Value> row(std::size_t index) const { return {data + index * stride, columns}; }
+  /// `count` of the columns, from `first` on.
+  TileOf slice(std::size_t first, std::size_t count) const {
+    return {data + first, rows, count, stride};
+  }
+  void fill(double value) const {
+    for (std::size_t index = 0; index < rows; ++index) std::ranges::fill(row(index), value);
+  }
+  // NOLINTNEXTLINE(google-explicit-constructor): adds const, as a pointer does
+  operator TileOf<const Value>() const { return {data, rows, columns, stride}; }
+};
+
+using Tile = TileOf<double>;
+using ConstTile = TileOf<const double>;
+
+/// A flat array seen as a table of `rows` rows.
+template <typename Value>
+TileOf<Value> as_tile(std::span<Value> values, std::size_t rows) {
+  return {values.data(), rows, values.size() / rows, values.size() / rows};
+}
+
+/// Starts arrays on a cache line, so that no vector load straddles two.
+template <typename Value>
+struct CacheAligned {
+  using value_type = Value;
+  static constexpr std::align_val_t alignment{64};
+
+  CacheAligned() = default;
+  template <typename Other>
+  explicit CacheAligned(const CacheAligned<Other>& /*other*/) {}
+  Value* allocate(std::size_t count) {
+    return static_cast<Value*>(::operator new(count * sizeof(Value), alignment));
+  }
+  void deallocate(Value* values, std::size_t /*count*/) { ::operator delete(values, alignment); }
+  bool operator==(const CacheAligned&) const = default;
+};
+
+using Doubles = std::vector<double, CacheAligned<double>>;
+
+/// A table of doubles, stored row by row.
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(std::size_t rows, std::size_t columns, double value = 0)
+      : rows_(rows), columns_(columns), values_(rows * columns, value) {}
+
+  std::size_t rows() const { return rows_; }
+  std::size_t columns() const { return columns_; }
+  bool empty() const { return values_.empty(); }
+
+  double& operator()(std::size_t row, std::size_t column) { return tile()(row, column); }
+  double operator()(std::size_t row, std::size_t column) const { return tile()(row, column); }
+  std::span<double> row(std::size_t index) { return tile().row(index); }
+  std::span<const double> row(std::size_t index) const { return tile().row(index); }
+  std::span<double> flat() { return values_; }
+  std::span<const double> flat() const { return values_; }
+  Tile tile() { return {values_.data(), rows_, columns_, columns_}; }
+  ConstTile tile() const { return {values_.data(), rows_, columns_, columns_}; }
+
+  bool operator==(const Matrix&) const = default;
+
+ private:
+  std::size_t rows_ = 0;
+  std::size_t columns_ = 0;
+  Doubles values_;
+};
+
+void transpose(ConstTile from, Tile to);
+Matrix transposed(ConstTile table);
+Matrix logarithms(Matrix table);
+double sum(std::span<const double> values);
+/// log(exp(a) + exp(b)), for any a and b up to log_zero.
+double log_add(double a, double b);
+
+}  // namespace baum

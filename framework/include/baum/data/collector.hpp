@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+#include "baum/data/dataset.hpp"
+
+namespace baum {
+
+/// The columns that a model needs from the data.
+struct Request {
+  /// The emission's columns, given the names of those that the data offers as observations.
+  std::function<std::vector<ColumnSpec>(const Names& offered)> observations;
+  std::vector<ColumnSpec> covariates;
+  std::optional<ColumnSpec> labels;  ///< Unset if labels are not wanted.
+};
+
+/// Builds a Dataset from the cells that readers hand over, and is the one place that checks them.
+///
+/// For each file a reader calls `declare`. Then it starts a sequence, and for each step puts one
+/// value in every declared column and calls `end_step`. Errors name the line last given to
+/// `at_line`.
+class Collector {
+ public:
+  explicit Collector(Request request) : request_(std::move(request)) {}
+
+  const std::vector<ColumnSpec>& covariates() const { return request_.covariates; }
+  bool wants_labels() const { return request_.labels.has_value(); }
+  /// The labels allowed; null if any are.
+  const Vocabulary* states() const {
+    return request_.labels ? request_.labels->symbols.get() : nullptr;
+  }
+
+  /// Says which observations a file offers (none, if it cannot tell) and returns the columns to
+  /// fill, to be found by name. They are numbered from 0, in this order.
+  std::vector<ColumnSpec> declare(const Position& file, const Names& offered);
+  /// For formats that hold one value per step. Returns nothing if the value is not wanted.
+  std::optional<ColumnSpec> declare_single(const Position& file);
+
+  void at_line(std::size_t line) { position_.line = line; }
+  /// A sequence with no name is known by its index.
+  void begin_sequence(std::string_view name = {});
+  /// Returns to this file's sequence of that name, or begins it.
+  void continue_sequence(std::string_view name);
+
+  /// Text in a numeric column must be a number, or else NA, NaN, n/a or empty for a missing value.
+  void put_text(std::size_t column, std::string_view text);
+  void put_number(std::size_t column, double value);
+  void put_missing(std::size_t column);
+  /// Optional: the step's state, where the data knows it.
+  void put_label(std::string_view text);
+  void end_step() { ++steps_; }
+
+  /// The symbol that `put_text` would store, for readers that translate letters through a table.
+  Symbol encode(std::size_t column, std::string_view text);
+  void put_symbol(std::size_t column, Symbol symbol) { columns_[column].symbols.push_back(symbol); }
+
+  [[noreturn]] void refuse(const std::string& cause) const { throw InputError(position_, cause); }
+
+  std::size_t steps() const { return steps_; }
+  Dataset finish() &&;
+
+ private:
+  /// Consecutive rows of one sequence. It lasts until the next run's first row.
+  struct Run {
+    std::size_t sequence;
+    std::size_t first;
+  };
+
+  void begin_run(std::size_t sequence);
+  std::string describe_step() const;
+  void bring_sequences_together();
+
+  Request request_;
+  Position position_;
+  std::vector<Column> columns_;  ///< Observations, then covariates.
+  std::vector<Vocabulary> collected_;
+  Column labels_;
+  Vocabulary collected_labels_;
+  std::vector<Dataset::Source> sources_;
+  std::vector<std::size_t> lengths_;  ///< By sequence, without the last run.
+  std::vector<Run> runs_;
+  std::unordered_map<std::string, std::size_t> named_in_file_;
+  std::size_t steps_ = 0;
+};
+
+/// Whether `text` is one of the usual ways to write a missing number.
+bool spells_missing(std::string_view text);
+/// "12" for "12.0", which is how tables store whole numbers once one value is missing.
+std::string_view without_zero_fraction(std::string_view text);
+
+}  // namespace baum

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "baum/base/error.hpp"
+#include "baum/data/column.hpp"
+
+namespace baum {
+
+/// A run of rows in a Dataset's columns. It has at least one.
+struct Sequence {
+  std::size_t first = 0;
+  std::size_t length = 0;
+  std::size_t id = 0;  ///< Its place in the data as read, which a subset keeps.
+};
+
+/// Ragged sequences over shared, unchanging columns. Copies and subsets copy no values.
+class Dataset {
+ public:
+  struct Source {
+    std::string name;  ///< Empty if the data gives none.
+    Position position;
+  };
+  struct Storage {
+    std::vector<Column> observations;  ///< What the emission asked for.
+    std::vector<Column> covariates;    ///< What the transition asked for.
+    std::vector<Column> labels;        ///< No column, or one whose symbols are states.
+    std::vector<Source> sources;       ///< By sequence id; may be left empty.
+  };
+
+  /// `lengths` cuts the rows into consecutive sequences.
+  Dataset(Storage storage, std::span<const std::size_t> lengths);
+
+  std::size_t size() const { return sequences_.size(); }
+  std::size_t steps() const { return steps_; }
+  const Sequence& operator[](std::size_t index) const { return sequences_[index]; }
+  const std::vector<Sequence>& sequences() const { return sequences_; }
+  std::string name(std::size_t index) const;
+  Position position(std::size_t index) const;
+
+  std::span<const Column> observations() const { return storage_->observations; }
+  std::span<const Column> covariates() const { return storage_->covariates; }
+  /// Algorithms hold every labelled step to its label.
+  std::span<const Column> labels() const;
+  bool is_fully_labelled() const { return !labels().empty() && !labels()[0].has_missing; }
+
+  Dataset subset(std::span<const std::size_t> indices) const;
+  /// Consecutive subsets of about `steps` steps each, for work whose results need not all be held.
+  std::vector<Dataset> portions(std::size_t steps) const;
+  Dataset without_labels() const;
+
+  std::vector<ColumnSummary> summarise(std::span<const Column> columns) const;
+
+ private:
+  Dataset(const Dataset& whole, std::vector<Sequence> sequences);
+
+  std::shared_ptr<const Storage> storage_;
+  std::vector<Sequence> sequences_;
+  std::size_t steps_ = 0;
+  bool shows_labels_ = true;
+};
+
+}  // namespace baum

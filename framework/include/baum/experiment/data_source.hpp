@@ -1,0 +1,39 @@
+#pragma once
+
+#include "baum/runtime/registry.hpp"
+
+namespace baum {
+
+using Files = std::vector<std::filesystem::path>;
+
+/// The `data` block: which files there are, and which reader reads each with what options.
+class DataSource {
+ public:
+  /// For a run: the files are `data.train` and `data.test`, and each option must suit their
+  /// readers.
+  DataSource(const Registry& registry, const Setting& block);
+  /// For new data: the block's options apply as far as the reader of `file` has them.
+  DataSource(const Registry& registry, const Setting& block, const std::filesystem::path& file);
+
+  const Files& train() const { return train_; }
+  const Files& test() const { return test_; }
+  Dataset read(const Files& files, Request request) const;
+
+  /// The block with absolute paths and every default.
+  Setting resolved() const;
+  /// What a saved model needs of the block.
+  Setting for_model() const;
+
+ private:
+  void check_options(const Files& files, bool tolerates_other_readers) const;
+  Setting reader_type(const std::filesystem::path& file) const;
+  std::unique_ptr<Reader> reader_for(const std::filesystem::path& file) const;
+
+  const Registry* registry_;
+  Setting own_;             ///< The keys of `data_schema`.
+  Setting reader_options_;  ///< The rest.
+  Files train_;
+  Files test_;
+};
+
+}  // namespace baum

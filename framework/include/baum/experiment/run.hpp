@@ -1,0 +1,41 @@
+#pragma once
+
+#include "baum/experiment/tables.hpp"
+
+namespace baum {
+
+/// How a model does on some data.
+struct Evaluation {
+  std::size_t sequences = 0;
+  std::size_t observations = 0;
+  double log_likelihood = 0;       ///< Of the observations alone, whatever labels there are.
+  std::optional<double> accuracy;  ///< Of the decoder, over the labelled steps.
+};
+
+struct RunOptions {
+  std::filesystem::path folder;  ///< Empty for runs/<name>-<hash>.
+  std::string name = "run";
+  bool replace = false;  ///< Whether another run in that folder may be overwritten.
+};
+
+struct RunResult {
+  std::filesystem::path folder;
+  Outcome outcome;
+  Evaluation train;
+  std::optional<Evaluation> test;
+  /// The sequences behind segments.tsv, less any that are impossible, and their paths.
+  Dataset decoded;
+  std::vector<Paths> paths;
+  double seconds = 0;
+
+  double aic() const;
+  double bic() const;
+};
+
+/// Trains, evaluates and decodes, and writes the run's folder.
+RunResult run(Experiment& experiment, const RunOptions& options);
+
+/// A few lines for people.
+std::string summarise(const Experiment& experiment, const RunResult& result);
+
+}  // namespace baum

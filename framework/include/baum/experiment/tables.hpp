@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "baum/experiment/experiment.hpp"
+
+// The tables that commands print. Each is written as it is computed, a portion of the data at a
+// time.
+
+namespace baum {
+
+/// Takes text in order.
+using TextSink = std::function<void(std::string_view)>;
+
+/// Tab-separated rows. Numbers read back exactly, and a cell that holds a tab, a line break or a
+/// quote is quoted as in CSV. Call `flush` at the end.
+class TableWriter {
+ public:
+  explicit TableWriter(TextSink sink) : sink_(std::move(sink)) {}
+
+  static std::string escape(std::string_view text);
+  static Names escape(const Names& texts);
+
+  void header(const Names& names);
+  /// A cell that `escape` has been through, or that needs nothing.
+  TableWriter& cell(std::string_view escaped);
+  TableWriter& cell(std::size_t value);
+  TableWriter& cell(double value);
+  TableWriter& cells(std::span<const double> values);
+  void end_row();
+  void flush();
+
+ private:
+  TextSink sink_;
+  std::string buffer_;
+};
+
+enum class PathFormat { steps, paths, segments, bed };
+
+/// A stretch of steps in one state, from `start` up to but not including `end`.
+struct Segment {
+  std::size_t start;
+  std::size_t end;
+  State state;
+};
+
+std::vector<Segment> segments_of(std::span<const State> states);
+
+void write_scores(const Setup& setup, const Dataset& data, TableWriter& out);
+void write_marginals(const Setup& setup, const Dataset& data, Marginals kind, TableWriter& out);
+void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps, TableWriter& out);
+void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t length,
+                   TableWriter& out);
+/// Decodes the data and writes the result.
+void write_decoded(const Setup& setup, const Dataset& data, PathFormat format, TableWriter& out);
+void write_path_header(PathFormat format, TableWriter& out);
+/// The rows for `paths`, which belong to `problem`'s sequences.
+void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFormat format,
+                 TableWriter& out);
+
+}  // namespace baum

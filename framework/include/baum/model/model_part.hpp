@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "baum/base/component.hpp"
+#include "baum/base/options.hpp"
+#include "baum/data/column.hpp"
+#include "baum/model/parameter.hpp"
+
+namespace baum {
+
+/// What the `model:` block says beside its transition and emission.
+struct ModelContext {
+  States states{1};
+  Setting start;
+  Setting end;
+};
+
+/// Passed to each `update`: what the trainer asks for, and what the update reports back.
+struct Update {
+  double default_pseudocount = 0;  ///< For parts whose own `pseudocount` is unset.
+
+  std::set<State> empty;       ///< States with no data, which kept their values.
+  std::vector<State> floored;  ///< A state for each value that a floor held up.
+  bool unfinished = false;     ///< Another pass with the same weights would improve the estimate.
+};
+
+/// What emissions and transitions have in common: parameters, and statistics to learn them from.
+///
+/// Statistics are a flat array of doubles that starts at zero. They must add and scale: those of
+/// two sets of data sum to those of their union. Const members are called from many threads at
+/// once.
+class ModelPart : public Component {
+ public:
+  explicit ModelPart(const ModelContext& context) : states_(context.states) {}
+  ~ModelPart() override;
+
+  const States& states() const { return states_; }
+
+  /// Every table that training may change. The first one ranks the states for canonical order.
+  virtual std::vector<Parameter*> parameters() = 0;
+  std::vector<const Parameter*> view_parameters() const;
+  bool is_complete() const;
+
+  /// Called once with the training data's columns. Gives each parameter that has no values yet any
+  /// valid ones, the same for all states; the trainer then finds better.
+  virtual void adapt(std::span<const ColumnSummary> columns) = 0;
+  /// Called whenever parameters have changed, once all have values: rebuild what derives from them.
+  virtual void refresh() {}
+
+  virtual std::size_t statistics_size() const = 0;
+  /// The prior's share of the objective that `update` maximises under EM.
+  virtual double log_prior() const { return 0; }
+  virtual std::size_t free_parameters() const;
+  /// Writes into this part's block what reading it back needs: by default, the parameters.
+  virtual void save(Setting& block) const;
+
+ private:
+  States states_;
+};
+
+/// The `pseudocount` key of the parts that estimate probabilities by counting.
+class Pseudocount {
+ public:
+  static Option option();
+  explicit Pseudocount(const Options& options);
+
+  double in(const Update& update) const { return given_.value_or(update.default_pseudocount); }
+  double under_em() const { return given_.value_or(0); }
+
+ private:
+  std::optional<double> given_;
+};
+
+}  // namespace baum

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "baum/base/matrix.hpp"
+#include "baum/model/states.hpp"
+
+namespace baum {
+
+enum class Domain {
+  real,
+  positive,
+  probability,   ///< Each value is from 0 to 1.
+  distribution,  ///< Each row also sums to 1, and is checked and normalised on reading.
+};
+
+enum class Shape {
+  over_states,     ///< One row, with a column per state. Written as a flat list.
+  by_state,        ///< A row per state.
+  state_by_state,  ///< Row = from-state, column = to-state.
+};
+
+/// A table of numbers that the user may give and training may change.
+///
+/// The framework saves, freezes, counts and reorders parameters, so a component only declares them.
+struct Parameter {
+  /// Reads `setting` (lists of rows, or maps by name) unless it is null. `columns` names the
+  /// columns of a `by_state` table; without it, the first row sets their number.
+  Parameter(std::string name, Domain domain, Shape shape, const Setting& setting,
+            const States& states, const Vocabulary* columns = nullptr);
+
+  /// Unless it was given, takes `row` for every state.
+  void default_to(std::span<const double> row, const States& states);
+  /// A probability given as zero stays zero.
+  bool allows(std::size_t row, std::size_t column) const {
+    return forbidden.empty() || !forbidden[row * values.columns() + column];
+  }
+  /// How many numbers training is free to choose.
+  std::size_t free_count() const;
+  /// Sets a row of probabilities in proportion to `counts` plus `pseudocount`, to sum to `mass`.
+  /// With no counts to go by, the row keeps its proportions and the result is false.
+  bool estimate(std::size_t row, std::span<const double> counts, double pseudocount,
+                double mass = 1);
+  /// The logarithm of the prior that adding `pseudocount` stands for, less a constant.
+  double log_prior(double pseudocount) const;
+  /// State `order[i]` becomes state i.
+  void reorder_states(std::span<const std::size_t> order);
+  Setting save() const;
+
+  std::string name;
+  Domain domain;
+  Shape shape;
+  Matrix values;  ///< Empty until it is given or initialised.
+  bool given = false;
+  bool frozen = false;
+  std::vector<bool> forbidden;
+  Position position;  ///< Where it was given.
+};
+
+/// An expected count below this is no evidence at all: what rests on it keeps its value.
+inline constexpr double negligible_weight = 1e-40;
+
+/// Row `state` of a table as the user wrote it.
+const Setting& typed_row(const Setting& table, const States& states, std::size_t state);
+
+/// Checks that typed probabilities sum to 1 and returns the factor that normalises them.
+/// `typed` holds the settings that they were read from, whose digits say how they were rounded.
+double normaliser(double total, std::span<const Setting* const> typed, const std::string& what);
+
+}  // namespace baum

@@ -1,0 +1,39 @@
+#include "baum/algorithm/inference.hpp"
+
+#include "baum/algorithm/decoder.hpp"
+
+namespace baum {
+
+Inference::~Inference() = default;
+Decoder::~Decoder() = default;
+
+void fold_inner_states(const Transition& transition, std::span<const double> inner,
+                       std::span<double> out) {
+  const std::span<const State> outer = transition.outer_states();
+  if (outer.empty()) {
+    std::ranges::copy(inner, out.begin());
+    return;
+  }
+  std::ranges::fill(out, 0);
+  for (std::size_t state = 0; state < inner.size(); ++state) out[outer[state]] += inner[state];
+}
+
+Matrix state_marginals(const Inference& inference, const Problem& problem, Marginals kind) {
+  std::vector<std::size_t> first_rows = {0};
+  for (const Sequence& sequence : problem.data.sequences()) {
+    first_rows.push_back(first_rows.back() + sequence.length);
+  }
+  const std::size_t states = problem.model.states().size();
+  require_memory(8.0 * static_cast<double>(problem.data.steps()) * static_cast<double>(states),
+                 "the table of marginals");
+  Matrix result(problem.data.steps(), states);
+  inference.marginals(problem, kind, [&](std::size_t sequence, std::size_t first, ConstTile piece) {
+    for (std::size_t step = 0; step < piece.rows; ++step) {
+      fold_inner_states(problem.model.transition(), piece.row(step),
+                        result.row(first_rows[sequence] + first + step));
+    }
+  });
+  return result;
+}
+
+}  // namespace baum

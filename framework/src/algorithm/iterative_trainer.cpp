@@ -1,0 +1,189 @@
+#include "baum/algorithm/iterative_trainer.hpp"
+
+#include <cmath>
+#include <exception>
+#include <numeric>
+
+#include "baum/algorithm/seeding.hpp"
+#include "baum/base/log.hpp"
+
+namespace baum {
+namespace {
+
+constexpr std::size_t default_restarts = 16;
+constexpr std::size_t noisy_patience = 3;
+/// A fall of the objective within this share of its size may be rounding.
+constexpr double rounding_share = 1e-9;
+
+/// Iterations before the first restarts are dropped: many where they cost next to nothing.
+std::size_t first_round(const Model& model, const Training& training) {
+  auto work = static_cast<double>(training.data.steps() * model.states().size());
+  training.executor.sum_over_processes({&work, 1});
+  return static_cast<std::size_t>(std::clamp(1e6 / work, 12.0, 500.0));
+}
+
+}  // namespace
+
+/// One restart, which can be advanced a round at a time.
+class IterativeTrainer::Attempt {
+ public:
+  Attempt(const IterativeTrainer& trainer, const Problem& problem, const Training& training,
+          std::size_t index)
+      : trainer_(&trainer), problem_(&problem), training_(&training), index_(index) {}
+
+  /// Runs until it stops or has made `horizon` iterations. Its failure ends it alone.
+  void advance(std::size_t horizon, Progress& progress) {
+    try {
+      if (!is_finished() && !ascent_) timed([this] { start(); });
+      while (!is_finished() && iterations() < horizon) {
+        timed([this] { ascent_->step(update_ = {}); });
+        progress.advance(1, cat("log-likelihood ", decimals(ascent_->log_likelihood, 2)));
+      }
+    } catch (const std::runtime_error& error) {
+      log_detail(cat("restart ", index_, " failed: ", error.what()));
+      failure_ = std::current_exception();
+      record_.stop_reason = "failed";
+    }
+  }
+
+  bool is_finished() const { return !record_.stop_reason.empty(); }
+
+  /// Lower is better. A spike on a repeated value has a high likelihood and no meaning, so the
+  /// floors that bind count before the objective does.
+  auto rank() const {
+    const double objective = failure_ ? 0 : record_.history.back().objective;
+    return std::tuple(failure_ != nullptr, update_.floored.size(), -objective, index_);
+  }
+
+  Restart record() const {
+    return {is_finished() ? record_.stop_reason : "dropped", record_.history};
+  }
+
+  Outcome win(std::vector<Restart> restarts) {
+    if (failure_) std::rethrow_exception(failure_);
+    return {std::move(ascent_->model), std::move(restarts), index_, update_};
+  }
+
+ private:
+  std::size_t iterations() const { return record_.history.size() - 1; }
+
+  void start() {
+    Random random = training_->random.child(index_);
+    Model seeded = seed_model(*problem_, index_, random);
+    ascent_ = trainer_->begin(std::move(seeded), *training_, random);
+  }
+
+  template <typename Work>
+  void timed(const Work& work) {
+    const Stopwatch stopwatch;
+    work();
+    seconds_ += stopwatch.seconds();
+    const double objective = ascent_->objective();
+    if (!std::isfinite(objective)) throw std::runtime_error("the objective is not finite");
+    record_.history.push_back(
+        {record_.history.size(), ascent_->log_likelihood, objective, seconds_});
+    log_detail(cat("restart ", index_, ", iteration ", iterations(), ": ", exact(objective)));
+    record_.stop_reason = judge(objective);
+  }
+
+  /// Why to stop now; empty to go on.
+  std::string judge(double objective) {
+    const double gain = objective - best_;
+    best_ = std::max(best_, objective);
+    stalls_ = gain < trainer_->tolerance_ && !update_.unfinished ? stalls_ + 1 : 0;
+    if (trainer_->tolerance_ > 0) {
+      const double size = std::abs(objective) + static_cast<double>(training_->data.steps());
+      if (trainer_->is_monotone() && gain < -rounding_share * size) return "objective_fell";
+      if (stalls_ >= (trainer_->is_monotone() ? 1 : noisy_patience)) return "converged";
+    }
+    return iterations() >= trainer_->max_iterations_ ? "max_iterations" : "";
+  }
+
+  const IterativeTrainer* trainer_;
+  const Problem* problem_;
+  const Training* training_;
+  std::size_t index_;
+  std::unique_ptr<Ascent> ascent_;
+  Update update_;
+  Restart record_;
+  std::exception_ptr failure_;
+  double best_ = log_zero;
+  std::size_t stalls_ = 0;
+  double seconds_ = 0;
+};
+
+Ascent::~Ascent() = default;
+
+Schema IterativeTrainer::options(std::int64_t max_iterations, double tolerance, const Schema& own) {
+  Schema schema = {
+      {"max_iterations", Type::integer, "The most iterations of any one restart.",
+       Setting::integer(max_iterations), 0},
+      {"tolerance", Type::number,
+       "Stop once an iteration adds less than this to the objective. 0 never stops early.",
+       Setting::number(tolerance), 0},
+      {"restarts", Type::integer,
+       cat("Starting points to try. Unset: ", default_restarts,
+           ", or 1 when the transition and the emission are given."),
+       Setting(), 1, 10'000},
+      {"prune", Type::flag, "Drop the restarts that fall behind, rather than finish them all.",
+       Setting::flag(true)},
+  };
+  schema.insert(schema.end(), own.begin(), own.end());
+  return schema;
+}
+
+IterativeTrainer::IterativeTrainer(const Options& options)
+    : max_iterations_(options["max_iterations"].as_integer()),
+      tolerance_(options["tolerance"].as_number()),
+      restarts_(options["restarts"].is_null() ? 0 : options["restarts"].as_integer()),
+      prunes_(options["prune"].as_flag()) {}
+
+IterativeTrainer::~IterativeTrainer() = default;
+
+Outcome IterativeTrainer::train(Model model, const Training& training) const {
+  const Problem problem(model, training.data, training.executor);
+  const std::size_t count = restarts_ > 0           ? restarts_
+                            : model.needs_guesses() ? default_restarts
+                                                    : 1;
+  const std::size_t size =
+      model.transition().statistics_size() + model.emission().statistics_size();
+  require_memory(32.0 * static_cast<double>(size * count), count_of(count, "restart"));
+  std::vector<Attempt> attempts;
+  std::vector<Attempt*> ranked;
+  attempts.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    ranked.push_back(&attempts.emplace_back(*this, problem, training, index));
+  }
+
+  // Successive halving: each round drops the worse half and runs the rest twice as far. Should the
+  // leader then collapse onto a floor, it falls behind those dropped, and the next is taken up.
+  std::size_t kept = count;
+  std::size_t horizon = first_round(model, training);
+  do {
+    horizon = kept == 1 || !prunes_ ? max_iterations_ : std::min(horizon, max_iterations_);
+    Progress progress(cat("training ", kept, " of ", count_of(count, "restart")),
+                      static_cast<double>(kept) * static_cast<double>(horizon));
+    const auto advance = [&](std::size_t place) { ranked[place]->advance(horizon, progress); };
+    if (training.executor.processes() == 1) {
+      training.executor.for_each(kept, advance);
+    } else {  // processes must reach their sums in the same order
+      for (std::size_t place = 0; place < kept; ++place) advance(place);
+    }
+    std::ranges::sort(ranked, {}, &Attempt::rank);
+    kept = (kept + 1) / 2;
+    horizon *= 2;
+  } while (!std::all_of(ranked.begin(), ranked.begin() + static_cast<std::ptrdiff_t>(kept),
+                        std::mem_fn(&Attempt::is_finished)));
+
+  std::vector<Restart> restarts;
+  for (const Attempt& attempt : attempts) restarts.push_back(attempt.record());
+  return ranked.front()->win(std::move(restarts));
+}
+
+Statistics expect_everywhere(const Model& model, const Dataset& data, const Training& training) {
+  Statistics statistics = training.inference.expect({model, data, training.executor});
+  training.executor.sum_over_processes(statistics.flat());
+  return statistics;
+}
+
+}  // namespace baum

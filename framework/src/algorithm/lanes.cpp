@@ -1,0 +1,130 @@
+#include "baum/algorithm/lanes.hpp"
+
+#include <bit>
+
+#include "baum/base/kernels.hpp"
+
+namespace baum {
+
+void Lanes::load(const Problem& problem, const Batch& batch) {
+  problem_ = &problem;
+  batch_ = &batch;
+  direct_ = dynamic_cast<const DirectProbabilities*>(&problem.model.emission());
+  outer_ = problem.model.transition().outer_states();
+  const Dataset& data = problem.data;
+  lengths_.clear();
+  for (const std::size_t index : batch.sequences) lengths_.push_back(data[index].length);
+
+  if (const std::size_t lanes = width(); lanes > 1) {
+    rows_.resize(steps() * lanes);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Sequence source = data[sequence(std::min(lane, used() - 1))];
+      for (std::size_t step = 0, count = steps(); step < count; ++step) {
+        rows_[step * lanes + lane] = source.first + std::min(step, source.length - 1);
+      }
+    }
+  }
+  observations_ = arrange(data.observations(), observation_copies_);
+  covariates_ = arrange(data.covariates(), covariate_copies_);
+  labels_ = arrange(data.labels(), label_copies_);
+}
+
+std::size_t Lanes::chunk_steps() const {
+  const std::size_t columns = problem_->model.transition().inner_size() <= 8 ? 256 : 128;
+  return std::max<std::size_t>(std::min(std::bit_floor(columns / width()), std::bit_ceil(steps())),
+                               2);
+}
+
+Block Lanes::arrange(std::span<const Column> columns, std::vector<Column>& copies) {
+  if (width() == 1) return {columns, problem_->data[sequence(0)].first, steps()};
+  copies.resize(columns.size());
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    copies[column].gather(columns[column], rows_);
+  }
+  return {copies, 0, rows_.size()};
+}
+
+Tile Lanes::by_outer_state(std::size_t columns) {
+  const std::size_t states = problem_->model.states().size();
+  outer_table_.resize(states * columns);
+  return as_tile(std::span<double>(outer_table_), states);
+}
+
+template <typename Fill>
+void Lanes::fill_table(std::size_t first_step, Tile out, double ruled_out, const Fill& fill) {
+  const std::size_t first = first_step * width();
+  const Tile table = outer_.empty() ? out : by_outer_state(out.columns);
+  fill(observations_.slice(first, out.columns), table);
+  if (labels_.width() > 0) {
+    const std::span<const State> labels = labels_.symbols(0).subspan(first, out.columns);
+    for (std::size_t state = 0; state < table.rows; ++state) {
+      for (std::size_t n = 0; n < labels.size(); ++n) {
+        const bool is_allowed = labels[n] == missing_symbol || labels[n] == State(state);
+        table(state, n) = is_allowed ? table(state, n) : ruled_out;
+      }
+    }
+  }
+  for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
+    std::ranges::copy(table.row(outer_[inner]), out.row(inner).begin());
+  }
+}
+
+void Lanes::log_evidence(std::size_t first_step, Tile out) {
+  fill_table(first_step, out, log_zero, [this](const Block& block, Tile table) {
+    problem_->model.emission().log_densities(block, table);
+  });
+}
+
+void Lanes::evidence(std::size_t first_step, Tile out, std::span<double> log_divisors) {
+  if (direct_ != nullptr) {
+    fill_table(first_step, out, 0,
+               [this](const Block& block, Tile table) { direct_->probabilities(block, table); });
+    return;
+  }
+  log_evidence(first_step, out);
+  shifts_.resize(out.columns);
+  exponentiate_columns(out, shifts_);
+  const std::size_t lanes = width();
+  const std::size_t last_step = first_step + out.columns / lanes;
+  for (std::size_t lane = 0; lane < used(); ++lane) {
+    double total = 0;
+    for (std::size_t step = first_step; step < std::min(last_step, length(lane)); ++step) {
+      total += shifts_[(step - first_step) * lanes + lane];
+    }
+    log_divisors[lane] += total;
+  }
+}
+
+void Lanes::accumulate(std::size_t first_step, ConstTile weights, Statistics& statistics) {
+  if (!outer_.empty()) {
+    const Tile folded = by_outer_state(weights.columns);
+    folded.fill(0);
+    for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
+      for (std::size_t n = 0; n < weights.columns; ++n)
+        folded(outer_[inner], n) += weights(inner, n);
+    }
+    weights = folded;
+  }
+  problem_->model.emission().accumulate(observations_.slice(first_step * width(), weights.columns),
+                                        weights, statistics.emission());
+}
+
+void StepTable::shape(std::size_t states, const Lanes& lanes, Keep keep) {
+  constexpr std::size_t cache_line = 8;
+  states_ = states;
+  lanes_ = lanes.width();
+  steps_ = lanes.steps();
+  chunk_shift_ = std::countr_zero(lanes.chunk_steps());
+  // Rows a power of two apart would all compete for the same few cache sets.
+  stride_ = chunk_steps() * lanes_ + cache_line;
+  chunk_advance_ = keep == Keep::all ? states * stride_ : 0;
+
+  const std::size_t size = ((steps_ - 1) >> chunk_shift_) * chunk_advance_ + states * stride_;
+  if (size <= values_.size()) return;
+  require_memory(2.0 * static_cast<double>(size * sizeof(double)),
+                 cat("a sequence of ", steps_, " steps with ", states, " states"));
+  values_ = Doubles();
+  values_.resize(size);
+}
+
+}  // namespace baum

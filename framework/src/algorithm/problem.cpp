@@ -1,0 +1,44 @@
+#include "baum/algorithm/problem.hpp"
+
+namespace baum {
+namespace {
+
+bool fits(std::span<const Column> columns, const std::vector<ColumnSpec>& specs) {
+  return std::ranges::equal(columns, specs, [](const Column& column, const ColumnSpec& spec) {
+    if (column.is_symbolic() != (spec.kind == ColumnKind::symbol)) return false;
+    return !spec.symbols || spec.symbols == column.spec.symbols ||
+           spec.symbols->names() == column.spec.symbols->names();
+  });
+}
+
+std::string explain(const Dataset& data, std::size_t sequence, std::size_t step) {
+  const std::string where =
+      step < data[sequence].length
+          ? cat("step ", step, " is the first that no state can account for")
+          : cat("no state that it can be in at its last step (", step - 1, ") can end");
+  return cat("sequence ", quote(data.name(sequence)), " is impossible under the model",
+             data.labels().empty() ? ": " : " and its labels: ", where, " (steps count from 0)");
+}
+
+}  // namespace
+
+Executor::~Executor() = default;
+
+Problem::Problem(const Model& problem_model, const Dataset& problem_data,
+                 const Executor& problem_executor)
+    : model(problem_model), data(problem_data), executor(problem_executor) {
+  model.require_complete();
+  const Request request = model.request(true);
+  if (!fits(data.observations(), request.observations({})) ||
+      !fits(data.covariates(), request.covariates) ||
+      (!data.labels().empty() && !fits(data.labels(), {*request.labels}))) {
+    throw std::invalid_argument("the data was not read for this model: see Model::request");
+  }
+}
+
+ImpossibleSequence::ImpossibleSequence(const Dataset& data, std::size_t sequence, std::size_t step)
+    : InputError(data.position(sequence), explain(data, sequence, step)) {}
+
+ImpossibleSequence::~ImpossibleSequence() = default;
+
+}  // namespace baum

@@ -1,0 +1,87 @@
+#include "baum/algorithm/trainer.hpp"
+
+#include <array>
+#include <numeric>
+
+#include "baum/base/log.hpp"
+
+namespace baum {
+namespace {
+
+constexpr int most_passes = 50;
+
+void require_transitions(const Model& model, const Training& training) {
+  const Dataset& data = training.data;
+  std::array counts = {static_cast<double>(data.size()), static_cast<double>(data.steps())};
+  training.executor.sum_over_processes(counts);
+  const auto learns_moves = [](const Parameter* parameter) {
+    return parameter->name != "start" && parameter->name != "end" && !parameter->frozen;
+  };
+  if (counts[1] > counts[0] || model.states().size() == 1 ||
+      std::ranges::none_of(model.transition().view_parameters(), learns_moves)) {
+    return;
+  }
+  throw InputError(
+      data.position(0).at(0),
+      "every sequence is one step long, so there are no transitions to learn from. To "
+      "read a text file's lines as one sequence, set data.join_lines=true; in a table, "
+      "check data.sequence; to split words into letters, set data.split=characters");
+}
+
+/// Names the states that had the numbers `former` before they were put in `order`.
+template <typename Range>
+std::string name_states(const States& states, const std::vector<std::size_t>& order,
+                        const Range& former) {
+  const std::set<State> wanted(former.begin(), former.end());
+  Names names;
+  for (std::size_t state = 0; state < order.size(); ++state) {
+    if (wanted.contains(static_cast<State>(order[state]))) names.push_back(states[state]);
+  }
+  return cat(names.size() == 1 ? "state " : "states ", list_of(names));
+}
+
+void give_notices(const Outcome& outcome, const std::vector<std::size_t>& order) {
+  const States& states = outcome.model.states();
+  const Update& update = outcome.last_update;
+  if (!update.empty.empty()) {
+    log_notice(cat("no data falls to ", name_states(states, order, update.empty),
+                   ", whose emission keeps its earlier values"));
+  }
+  if (!update.floored.empty()) {
+    log_notice(cat("the data of ", name_states(states, order, update.floored),
+                   " has no spread, so a variance is held at its floor"));
+  }
+  if (outcome.chosen().stop_reason == "objective_fell") {
+    log_notice("training stopped because its objective fell, which an exact update never allows");
+  }
+}
+
+}  // namespace
+
+Trainer::~Trainer() = default;
+
+Outcome fit(const Trainer& trainer, Model model, const Training& training) {
+  if (trainer.learns()) {
+    require_transitions(model, training);
+    model.adapt(training.data);
+  }
+  model.require_complete();
+  Outcome outcome = trainer.train(std::move(model), training);
+  std::vector<std::size_t> order(outcome.model.states().size());
+  std::iota(order.begin(), order.end(), 0);
+  if (training.data.labels().empty()) order = outcome.model.sort_states();
+  give_notices(outcome, order);
+  return outcome;
+}
+
+Update update_fully(Model& model, double default_pseudocount,
+                    const std::function<Statistics(const Model&)>& gather) {
+  for (int pass = 1;; ++pass) {
+    Update update{default_pseudocount};
+    Statistics statistics = gather(model);
+    model.update(statistics, update);
+    if (!update.unfinished || pass == most_passes) return update;
+  }
+}
+
+}  // namespace baum

@@ -1,0 +1,74 @@
+#include "baum/base/log.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+
+namespace baum {
+namespace {
+
+constexpr double redraw_seconds = 0.1;
+constexpr int bar_width = 24;
+
+std::atomic<bool> bar_is_shown = false;
+
+// Not spdlog's default logger, which writes to standard output and belongs to the host program.
+spdlog::logger& logger() {
+  static spdlog::logger instance = [] {
+    spdlog::logger made("baum", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made.set_pattern("baum: %v");
+    return made;
+  }();
+  return instance;
+}
+
+void clear_bar() {
+  if (bar_is_shown.exchange(false)) std::fputs("\r\033[K", stderr);
+}
+
+void write(spdlog::level::level_enum level, const char* prefix, const std::string& message) {
+  if (!logger().should_log(level)) return;
+  clear_bar();
+  logger().log(level, "{}{}", prefix, message);
+}
+
+}  // namespace
+
+void set_verbosity(Verbosity verbosity) {
+  logger().set_level(verbosity == Verbosity::quiet     ? spdlog::level::err
+                     : verbosity == Verbosity::verbose ? spdlog::level::debug
+                                                       : spdlog::level::info);
+}
+
+void log_detail(const std::string& message) { write(spdlog::level::debug, "", message); }
+
+void log_notice(const std::string& message) { write(spdlog::level::warn, "notice: ", message); }
+
+void log_error(const std::string& message) { write(spdlog::level::err, "error: ", message); }
+
+Progress::Progress(std::string activity, double total)
+    : activity_(std::move(activity)), total_(total) {}
+
+Progress::~Progress() { clear_bar(); }
+
+void Progress::advance(double amount, const std::string& status) {
+  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  if (!on_terminal || total_ <= 0 || !logger().should_log(spdlog::level::info)) return;
+  const std::scoped_lock lock(mutex_);
+  done_ += amount;
+  const double now = stopwatch_.seconds();
+  if (now < next_draw_) return;
+  next_draw_ = now + redraw_seconds;
+
+  const double share = std::clamp(done_ / total_, 0.0, 1.0);
+  const std::string filled(static_cast<std::size_t>(share * bar_width), '#');
+  fmt::print(stderr, "\r\033[K{} [{:.<{}}] {:3.0f}% {}", activity_, filled, bar_width, 100 * share,
+             status);
+  bar_is_shown = true;
+}
+
+}  // namespace baum

@@ -1,0 +1,42 @@
+#include "baum/base/random.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/random/exponential_distribution.hpp>
+#include <boost/random/normal_distribution.hpp>
+#include <boost/random/uniform_01.hpp>
+#include <boost/random/uniform_int_distribution.hpp>
+
+namespace baum {
+
+Random Random::child(std::uint64_t index) const {
+  std::seed_seq mixer{seed_, seed_ >> 32, index, index >> 32};
+  std::array<std::uint32_t, 2> words{};
+  mixer.generate(words.begin(), words.end());
+  return Random(std::uint64_t{words[0]} << 32 | words[1]);
+}
+
+double Random::uniform() { return boost::random::uniform_01<double>()(engine_); }
+
+double Random::normal() { return boost::random::normal_distribution<double>()(engine_); }
+
+double Random::exponential() { return boost::random::exponential_distribution<double>()(engine_); }
+
+std::size_t Random::below(std::size_t bound) {
+  return boost::random::uniform_int_distribution<std::size_t>(0, bound - 1)(engine_);
+}
+
+std::size_t Random::pick(std::span<const double> running_totals) {
+  // A point in (0, total] never lands on an entry of weight zero.
+  const double point = (1 - uniform()) * running_totals.back();
+  return static_cast<std::size_t>(std::ranges::lower_bound(running_totals, point) -
+                                  running_totals.begin());
+}
+
+void Random::shuffle(std::span<std::size_t> items) {
+  for (std::size_t left = items.size(); left > 1; --left) {
+    std::swap(items[left - 1], items[below(left)]);
+  }
+}
+
+}  // namespace baum

@@ -1,0 +1,199 @@
+#include "baum/data/collector.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace baum {
+namespace {
+
+constexpr double missing_real = std::numeric_limits<double>::quiet_NaN();
+
+Symbol look_up(const Vocabulary& vocabulary, std::string_view text) {
+  const Symbol symbol = vocabulary.find(text);
+  return symbol != missing_symbol ? symbol : vocabulary.find(without_zero_fraction(text));
+}
+
+/// Gives a column whose symbols were collected as they came its final, sorted vocabulary.
+void close_vocabulary(Column& column, const Vocabulary& collected) {
+  if (!column.is_symbolic() || column.spec.symbols) return;
+  column.spec.symbols = std::make_shared<const Vocabulary>(collected.sorted());
+  std::vector<Symbol> renumbered;
+  for (const std::string& name : collected.names()) {
+    renumbered.push_back(column.spec.symbols->find(name));
+  }
+  for (Symbol& symbol : column.symbols) {
+    if (symbol != missing_symbol) symbol = renumbered[symbol];
+  }
+}
+
+}  // namespace
+
+bool spells_missing(std::string_view text) {
+  if (text.size() > 4) return false;
+  const std::string word = fold_case(text);
+  return word.empty() || word == "na" || word == "nan" || word == "n/a" || word == "#n/a";
+}
+
+std::string_view without_zero_fraction(std::string_view text) {
+  if (!text.ends_with('0')) return text;
+  const std::size_t point = text.find_last_not_of('0');
+  if (point == std::string_view::npos || (text[point] != '.' && text[point] != ',')) return text;
+  if (text[point] == ',' && text.size() - point > 3) return text;  // 1,000 is a thousand
+  const std::string_view whole = text.substr(0, point);
+  const std::string_view digits = whole.substr(whole.starts_with('-') ? 1 : 0);
+  const bool is_whole = !digits.empty() && digits.find_first_not_of("0123456789") == digits.npos;
+  return is_whole ? whole : text;
+}
+
+std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& offered) {
+  position_ = file;
+  named_in_file_.clear();
+  std::vector<ColumnSpec> specs = blaming(file, [&] { return request_.observations(offered); });
+  specs.insert(specs.end(), request_.covariates.begin(), request_.covariates.end());
+  if (steps_ == 0) {
+    columns_.clear();
+    for (const ColumnSpec& spec : specs) columns_.push_back({spec});
+    collected_.resize(specs.size());
+  } else if (specs.size() != columns_.size()) {
+    refuse(cat("this file has ", count_of(specs.size(), "column"),
+               " of data, and the one before it ", columns_.size()));
+  }
+  return specs;
+}
+
+std::optional<ColumnSpec> Collector::declare_single(const Position& file) {
+  const std::vector<ColumnSpec> specs = declare(file, {"value"});
+  if (specs.size() > 1) {
+    refuse(cat("the model needs ", specs.size(),
+               " columns, and this format holds one value per step; use a table"));
+  }
+  return specs.empty() ? std::nullopt : std::optional(specs[0]);
+}
+
+void Collector::begin_run(std::size_t sequence) {
+  if (!runs_.empty()) lengths_[runs_.back().sequence] += steps_ - runs_.back().first;
+  runs_.push_back({sequence, steps_});
+}
+
+void Collector::begin_sequence(std::string_view name) {
+  sources_.push_back({std::string(name), position_});
+  lengths_.push_back(0);
+  begin_run(sources_.size() - 1);
+}
+
+void Collector::continue_sequence(std::string_view name) {
+  if (!named_in_file_.empty() && sources_[runs_.back().sequence].name == name) return;
+  const auto [entry, is_new] = named_in_file_.emplace(name, sources_.size());
+  if (is_new) {
+    begin_sequence(name);
+  } else {
+    begin_run(entry->second);
+  }
+}
+
+std::string Collector::describe_step() const {
+  const Run& run = runs_.back();
+  const std::string& name = sources_[run.sequence].name;
+  return cat("(sequence ", name.empty() ? std::to_string(run.sequence) : quote(name), ", step ",
+             lengths_[run.sequence] + steps_ - run.first, ')');
+}
+
+Symbol Collector::encode(std::size_t column, std::string_view text) {
+  const ColumnSpec& spec = columns_[column].spec;
+  if (!spec.symbols) return collected_[column].add(text);
+  const Symbol symbol = look_up(*spec.symbols, text);
+  if (symbol == missing_symbol && !spec.unknown_is_missing) {
+    refuse(cat("the symbol ", quote(text), ' ', describe_step(), " is not one of the model's (",
+               list_of(spec.symbols->names()),
+               "); give the emission `unknown: missing` to treat such symbols as missing values"));
+  }
+  return symbol;
+}
+
+void Collector::put_text(std::size_t column, std::string_view text) {
+  if (columns_[column].is_symbolic()) return put_symbol(column, encode(column, text));
+  if (const std::optional<double> value = parse_number(text)) return put_number(column, *value);
+  if (!spells_missing(text)) {
+    refuse(cat(quote(text), " in column ", quote(columns_[column].spec.name),
+               " is not a finite number"));
+  }
+  put_missing(column);
+}
+
+void Collector::put_number(std::size_t column, double value) {
+  if (std::isnan(value)) return put_missing(column);
+  const ColumnSpec& spec = columns_[column].spec;
+  if (spec.kind == ColumnKind::symbol) {
+    return put_text(column, value == std::floor(value) ? decimals(value + 0.0, 0) : exact(value));
+  }
+  if (std::isinf(value)) refuse(cat("an infinite value ", describe_step()));
+  if (spec.kind == ColumnKind::count && (value < 0 || value != std::floor(value))) {
+    refuse(cat(exact(value), " in column ", quote(spec.name), ' ', describe_step(),
+               " is not a count: a whole number of at least 0"));
+  }
+  columns_[column].reals.push_back(value);
+}
+
+void Collector::put_missing(std::size_t column) {
+  if (columns_[column].is_symbolic()) return put_symbol(column, missing_symbol);
+  columns_[column].reals.push_back(missing_real);
+}
+
+void Collector::put_label(std::string_view text) {
+  if (!request_.labels) return;
+  const Vocabulary* const states = this->states();
+  const Symbol state = states != nullptr ? look_up(*states, text) : collected_labels_.add(text);
+  if (state == missing_symbol && states != nullptr) {
+    refuse(
+        cat("the label ", quote(text), " is not one of the states (", list_of(states->names()),
+            "); name it in model.states, or leave model.states out to take them from the labels"));
+  }
+  labels_.symbols.resize(steps_, missing_symbol);
+  labels_.symbols.push_back(state);
+}
+
+void Collector::bring_sequences_together() {
+  std::vector<std::size_t> next_row(lengths_.size());
+  std::exclusive_scan(lengths_.begin(), lengths_.end(), next_row.begin(), std::size_t{0});
+  std::vector<std::size_t> rows(steps_);
+  for (std::size_t run = 0; run + 1 < runs_.size(); ++run) {
+    for (std::size_t row = runs_[run].first; row < runs_[run + 1].first; ++row) {
+      rows[next_row[runs_[run].sequence]++] = row;
+    }
+  }
+  for (Column& column : columns_) column.gather(Column(column), rows);
+}
+
+Dataset Collector::finish() && {
+  if (steps_ == 0) throw InputError(position_.at(0), "there is no data");
+  begin_run(0);  // closes the last real run
+  if (const auto empty = std::ranges::find(lengths_, 0); empty != lengths_.end()) {
+    const Dataset::Source& source = sources_[static_cast<std::size_t>(empty - lengths_.begin())];
+    throw InputError(source.position, cat("sequence ", quote(source.name), " is empty"));
+  }
+
+  const auto observed = std::ssize(columns_) - std::ssize(request_.covariates);
+  const bool is_labelled = !labels_.symbols.empty();
+  if (is_labelled) {
+    labels_.spec = *request_.labels;
+    labels_.symbols.resize(steps_, missing_symbol);
+    columns_.push_back(std::move(labels_));
+    collected_.push_back(std::move(collected_labels_));
+  }
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    close_vocabulary(columns_[column], collected_[column]);
+  }
+  if (runs_.size() > sources_.size() + 1) bring_sequences_together();
+
+  const auto first = std::make_move_iterator(columns_.begin());
+  const auto labels = first + observed + std::ssize(request_.covariates);
+  return {{.observations = {first, first + observed},
+           .covariates = {first + observed, labels},
+           .labels = {labels, labels + (is_labelled ? 1 : 0)},
+           .sources = std::move(sources_)},
+          lengths_};
+}
+
+}  // namespace baum

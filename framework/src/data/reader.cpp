@@ -1,0 +1,7 @@
+#include "baum/data/reader.hpp"
+
+namespace baum {
+
+Reader::~Reader() = default;
+
+}  // namespace baum

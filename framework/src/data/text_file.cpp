@@ -1,0 +1,155 @@
+#include "baum/data/text_file.hpp"
+
+#include <iconv.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "baum/base/log.hpp"
+
+namespace baum {
+namespace {
+
+constexpr std::size_t read_size = 1 << 16;
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+std::string not_text(std::string_view encoding) {
+  return cat("this is not ", encoding,
+             " text; save it as UTF-8, or for data name its encoding, as in "
+             "data.encoding=windows-1252 or data.encoding=utf-16");
+}
+
+double size_of(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(file, error);
+  return error ? 0 : static_cast<double>(size);
+}
+
+}  // namespace
+
+/// A file's bytes, unzipped and converted to UTF-8.
+class TextFile::Bytes {
+ public:
+  Bytes(const std::filesystem::path& file, std::string encoding)
+      : encoding_(std::move(encoding)), progress_("reading", size_of(file)) {
+    file_.reset(file == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(file.c_str(), "rbe"));
+    if (!file_) throw InputError(cat("cannot open: ", std::generic_category().message(errno)));
+    if (fold_case(encoding_) == "utf-8") return;
+    iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
+    if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+      throw InputError(cat("unknown encoding ", quote(encoding_), "; `iconv --list` names them"));
+    }
+    converter_.reset(converter);
+  }
+
+  /// Appends some more to `text`. False at the end of the file.
+  bool read(std::string& text) {
+    if (!converter_) return unzip(text);
+    if (is_invalid_ || !unzip(raw_)) {
+      if (!raw_.empty()) throw InputError(not_text(encoding_));
+      return false;
+    }
+    const std::size_t before = text.size();
+    std::size_t raw_left = raw_.size();
+    std::size_t room = 4 * raw_left;
+    text.resize(before + room);
+    char* from = raw_.data();
+    char* to = text.data() + before;
+    // What precedes a bad byte is still delivered, so that the error falls on its line.
+    is_invalid_ =
+        iconv(converter_.get(), &from, &raw_left, &to, &room) == std::size_t(-1) && errno == EILSEQ;
+    text.resize(text.size() - room);
+    raw_.erase(0, raw_.size() - raw_left);
+    return true;
+  }
+
+ private:
+  bool unzip(std::string& bytes) {
+    const std::size_t before = bytes.size();
+    const z_off_t offset = gzoffset(file_.get());
+    bytes.resize(before + read_size);
+    const int count = gzread(file_.get(), bytes.data() + before, read_size);
+    const int system_error = errno;
+    int code = Z_OK;
+    gzerror(file_.get(), &code);
+    if (code == Z_ERRNO) {
+      throw InputError(cat("cannot read: ", std::generic_category().message(system_error)));
+    }
+    if (code != Z_OK) throw InputError("the gzip data is damaged or cut short");
+    bytes.resize(before + static_cast<std::size_t>(count));
+    progress_.advance(static_cast<double>(gzoffset(file_.get()) - offset));
+    return count > 0;
+  }
+
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_{nullptr, &gzclose};
+  std::unique_ptr<void, decltype(&iconv_close)> converter_{nullptr, &iconv_close};
+  std::string encoding_;
+  std::string raw_;
+  bool is_invalid_ = false;
+  Progress progress_;
+};
+
+Option TextFile::encoding_option() {
+  return {"encoding", Type::text, "The file's character encoding, by any name that iconv knows.",
+          Setting::text("utf-8")};
+}
+
+TextFile::TextFile(const std::filesystem::path& file, const std::string& encoding, Accents accents)
+    : position_(Position::in_file(file == "-" ? "standard input" : file)),
+      accents_(accents),
+      bytes_(blaming(position_, [&] { return std::make_unique<Bytes>(file, encoding); })) {}
+
+TextFile::~TextFile() = default;
+
+bool TextFile::fill() {
+  buffer_.erase(0, start_);
+  start_ = 0;
+  const std::size_t before = buffer_.size();
+  const Position next_line = position_.at(position_.line + 1);
+  if (before > longest_line)
+    throw InputError(next_line, "the line is longer than the limit, 1 GiB");
+  if (!blaming(next_line, [&] { return bytes_->read(buffer_); })) return false;
+
+  if (after_return_ || buffer_.find('\r', before) != std::string::npos) {
+    std::size_t kept = before;
+    for (std::size_t at = before; at < buffer_.size(); ++at) {
+      const char letter = buffer_[at];
+      if (letter != '\n' || !after_return_) buffer_[kept++] = letter == '\r' ? '\n' : letter;
+      after_return_ = letter == '\r';
+    }
+    buffer_.resize(kept);
+  }
+  if (const std::size_t zero = buffer_.find('\0', before); zero != std::string::npos) {
+    const auto lines = std::ranges::count(std::string_view(buffer_).substr(0, zero), '\n');
+    throw InputError(position_.at(next_line.line + lines), not_text("UTF-8"));
+  }
+  return true;
+}
+
+bool TextFile::next(std::string_view& line) {
+  std::size_t end = buffer_.find('\n', start_);
+  while (end == std::string::npos) {
+    const std::size_t searched = buffer_.size() - start_;
+    if (!fill()) {
+      if (buffer_.empty()) return false;
+      buffer_ += '\n';
+    }
+    end = buffer_.find('\n', searched);
+  }
+  line = std::string_view(buffer_).substr(start_, end - start_);
+  start_ = end + 1;
+  ++position_.line;
+  if (is_ascii(line)) return true;
+
+  // Files that were joined have a mark at the start of each part.
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  std::optional<std::string> composed = compose(line);
+  if (!composed) throw InputError(position_, not_text("UTF-8"));
+  if (accents_ == Accents::composed) line = composed_ = std::move(*composed);
+  return true;
+}
+
+}  // namespace baum

@@ -1,0 +1,140 @@
+#include "baum/experiment/config.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "baum/experiment/yaml.hpp"
+
+namespace baum {
+namespace {
+
+/// The blocks that describe a component, and the type that each has when it names none.
+const std::map<std::string, std::string> default_types = {
+    {"model.transition", "dense"}, {"model.emission", ""},    {"inference", "scaled"},
+    {"decoder", "viterbi"},        {"trainer", "baum_welch"}, {"executor", "threads"}};
+
+Setting as_block(const Setting& setting) {
+  if (setting.is_map()) return setting;
+  Setting block = Setting::map().placed(setting.position());
+  if (!setting.is_null()) block.set("type", setting);
+  return block;
+}
+
+/// The component's block with another type. The file's keys were meant for the old one.
+Setting retyped(const Setting& old, const std::string& default_type, const Setting& type) {
+  Setting block = as_block(old);
+  const std::string old_type = block["type"].is_scalar() ? block["type"].as_text() : default_type;
+  if (!old_type.empty() && (!type.is_scalar() || type.as_text() != old_type)) {
+    const bool was_overridden = block["type"].position().is_override();
+    for (const std::string& key : Names(block.keys())) {
+      if (was_overridden || !block[key].position().is_override()) block.erase(key);
+    }
+  }
+  block.set("type", type);
+  return std::move(block).placed(type.position());
+}
+
+/// `old`, which is at `path`, with `value` at the dotted keys in `rest` below it.
+Setting assigned(const Setting& old, const std::string& path, std::string_view rest,
+                 const Setting& value) {
+  const auto component = default_types.find(path);
+  const bool is_component = component != default_types.end();
+  if (is_component && (rest == "type" || (rest.empty() && value.is_scalar()))) {
+    return retyped(old, component->second, value);
+  }
+  if (rest.empty()) return value;
+
+  const std::string key(rest.substr(0, rest.find('.')));
+  rest.remove_prefix(std::min(key.size() + 1, rest.size()));
+  if (key.empty()) value.refuse("the key has an empty part");
+  if (old.is_list() || (old.is_scalar() && !is_component)) {
+    value.refuse(cat(path, " has no keys inside it; give its whole value"));
+  }
+  Setting block = old.is_null() ? Setting::map().placed(value.position()) : as_block(old);
+  block.set(key, assigned(block[key], path.empty() ? key : cat(path, '.', key), rest, value));
+  return block;
+}
+
+}  // namespace
+
+const Schema& config_schema() {
+  static const Schema schema = {
+      {"format", Type::integer, "The version of a saved model's file.", Setting(), 1},
+      {"seed", Type::integer, "Fixes every random choice.", Setting::integer(0), 0},
+      {"data", Type::block, "The files, and their reader's options."},
+      {"model", Type::block, "The states and the parameters."},
+      {"inference", Type::block, "Sums over paths.", Setting::text(default_type("inference"))},
+      {"decoder", Type::block, "Chooses paths.", Setting::text(default_type("decoder"))},
+      {"trainer", Type::block, "Unset: supervised if every step has a label, else baum_welch."},
+      {"executor", Type::block, "Spreads the work.", Setting::text(default_type("executor"))},
+      {"plugins", Type::paths, "More plugin folders or libraries."},
+  };
+  return schema;
+}
+
+const Schema& model_schema() {
+  static const Schema schema = {
+      {"states", Type::block, "A count or a list of names. Unset: the labels in the data."},
+      {"start", Type::table, "The first state's distribution."},
+      {"end", Type::table, "Each state's probability of stopping, or true to learn them."},
+      {"transition", Type::block, "How states follow each other.",
+       Setting::text(default_type("model.transition"))},
+      {"emission", Type::block, "How states produce observations."},
+      {"frozen", Type::names, "What training leaves alone, such as start or emission.means."},
+  };
+  return schema;
+}
+
+const Schema& data_schema() {
+  static const Schema schema = {
+      {"train", Type::paths, "A file, a folder or a list of them."},
+      {"test", Type::paths, "Held-out data, to score and decode."},
+      {"type", Type::text, "The reader. Unset: the one for each file's extension, or else text."},
+      {"extensions", Type::names, "Limits `type` to these of the extensions that readers claim."},
+  };
+  return schema;
+}
+
+const std::string& default_type(const std::string& block) { return default_types.at(block); }
+
+Setting absolute_paths(const Setting& paths) {
+  namespace fs = std::filesystem;
+  Setting list = Setting::list();
+  for (const Setting& item : paths.as_items()) {
+    // The last part is not resolved: a link's own extension chooses its reader.
+    const fs::path path = fs::absolute(item.as_path());
+    list.push_back(Setting::text(fs::weakly_canonical(path.parent_path()) / path.filename()));
+  }
+  return paths.is_list() ? list : list.items()[0];
+}
+
+void apply_override(Setting& config, const std::string& assignment) {
+  const Position position{
+      std::make_shared<const Origin>(Origin{cat("override ", quote(assignment)), {}, true})};
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos || equals == 0 || !compose(assignment)) {
+    throw InputError(position, "expected KEY=VALUE, such as model.states=3");
+  }
+  const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
+  if (static_cast<std::size_t>(std::ranges::count(key, '.')) >= deepest_nesting) {
+    throw InputError(position, cat("nesting is deeper than the limit of ", deepest_nesting));
+  }
+  config = assigned(config, "", key, parse_yaml(assignment.substr(equals + 1), position));
+}
+
+Setting load_config(const std::filesystem::path& file, const Names& overrides) {
+  std::error_code ignored;
+  Setting config =
+      read_yaml(std::filesystem::is_directory(file, ignored) ? file / "model.yaml" : file);
+  if (config.is_null()) config = Setting::map().placed(config.position());
+  if (!config.is_map()) config.refuse("expected a YAML map with keys such as `data` and `model`");
+  if (const Setting& format = config["format"];
+      !format.is_null() && format.as_integer() > model_format) {
+    format.refuse(cat("format ", format.as_integer(),
+                      " comes from a later release; this one reads format ", model_format));
+  }
+  for (const std::string& assignment : overrides) apply_override(config, assignment);
+  return config;
+}
+
+}  // namespace baum

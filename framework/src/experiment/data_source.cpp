@@ -1,0 +1,200 @@
+#include "baum/experiment/data_source.hpp"
+
+#include <algorithm>
+
+#include "baum/experiment/config.hpp"
+
+namespace baum {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has(const Names& names, const std::string& name) {
+  return std::ranges::count(names, name) > 0;
+}
+
+/// In lower case, and of the file inside if it is gzipped.
+std::string extension_of(const fs::path& file) {
+  const std::string extension = fold_case(file.extension().string());
+  return extension == ".gz" ? fold_case(file.stem().extension().string()) : extension;
+}
+
+/// The file itself, or a folder's files in order of name, less hidden ones.
+Files expand(const fs::path& path, const Position& position) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  Files files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+    if (!entry.is_directory(error) && !entry.path().filename().string().starts_with('.')) {
+      files.push_back(entry.path());
+    }
+  }
+  if (files.empty())
+    throw InputError(position, cat("the folder ", printable(path.string()), " has no files"));
+  std::ranges::sort(files);
+  return files;
+}
+
+Files files_of(const Setting& paths) {
+  Files files;
+  for (const Setting& path : paths.as_items()) {
+    for (const fs::path& file : expand(path.as_path(), path.position())) {
+      std::error_code error;
+      const fs::file_status status = fs::status(file, error);
+      // A run reads its data more than once, and its folder must say how to repeat it.
+      if (!fs::is_regular_file(status)) {
+        path.refuse(cat("cannot read ", printable(file.string()), ": ",
+                        error ? error.message() : "a run needs a regular file"));
+      }
+      files.push_back(file);
+    }
+  }
+  return files;
+}
+
+/// The keys of `block` that are, or are not, among `names`.
+Setting part_of(const Setting& block, const Names& names, bool are_among) {
+  if (!block.is_map() && !block.is_null())
+    block.refuse("data must be a map, such as {train: FILE}");
+  Setting part = Setting::map().placed(block.position());
+  for (const std::string& key : block.keys()) {
+    if (has(names, key) == are_among) part.append(key, block[key]);
+  }
+  return part;
+}
+
+Setting own_part(const Setting& block) {
+  return Options(data_schema(), part_of(block, names_in(data_schema()), true), "data").values();
+}
+
+Names distinct_extensions(const Files& files) {
+  Names extensions;
+  for (const fs::path& file : files) {
+    if (!has(extensions, extension_of(file))) extensions.push_back(extension_of(file));
+  }
+  return extensions;
+}
+
+}  // namespace
+
+DataSource::DataSource(const Registry& registry, const Setting& block)
+    : registry_(&registry),
+      own_(own_part(block)),
+      reader_options_(part_of(block, names_in(data_schema()), false)),
+      train_(files_of(own_["train"])),
+      test_(files_of(own_["test"])) {
+  Files all = train_;
+  all.insert(all.end(), test_.begin(), test_.end());
+  const auto is_overridden = [&](const char* key) { return block[key].position().is_override(); };
+  check_options(all, train_.empty() || is_overridden("train") || is_overridden("type"));
+  if (train_.empty()) block.refuse("a run needs data.train: a file, a folder or a list of them");
+}
+
+DataSource::DataSource(const Registry& registry, const Setting& block, const fs::path& file)
+    : registry_(&registry),
+      own_(own_part(block)),
+      reader_options_(part_of(block, names_in(data_schema()), false)),
+      test_(expand(file, {})) {
+  // A type in the file was chosen for the training data, and new data may be of another kind.
+  if (block["type"].position().is_override()) {
+    own_.set("extensions", {});
+  } else if (own_["extensions"].is_null() && !own_["train"].is_null()) {
+    Files trained_on;
+    for (const Setting& path : own_["train"].as_items()) trained_on.push_back(path.as_path());
+    own_.set("extensions", Setting::list(distinct_extensions(trained_on)));
+  }
+  check_options(test_, true);
+}
+
+void DataSource::check_options(const Files& files, bool tolerates_other_readers) const {
+  Names known = names_in(data_schema());
+  Names readers;
+  for (const fs::path& file : files) {
+    const Declaration& reader = registry_->find("reader", reader_type(file)).declaration;
+    if (has(readers, reader.name)) continue;
+    readers.push_back(reader.name);
+    for (const Option& option : reader.options) known.push_back(option.name);
+  }
+  for (const std::string& key : reader_options_.keys()) {
+    if (has(known, key)) continue;
+    const Setting& value = reader_options_[key];
+    const std::vector<const Offer*> all = registry_->offers("reader");
+    const auto owner = std::ranges::find_if(
+        all, [&](const Offer* offer) { return has(names_in(offer->declaration.options), key); });
+    if (owner == all.end()) value.refuse(cat("data has no key ", quote(key), suggest(key, known)));
+    if (!value.is_null() && !files.empty() &&
+        (!tolerates_other_readers || value.position().is_override())) {
+      value.refuse(cat("data.", key, " belongs to the reader ", (*owner)->declaration.name,
+                       ", and this data is read as ", list_of(readers), "; see data.type"));
+    }
+  }
+}
+
+Setting DataSource::reader_type(const fs::path& file) const {
+  const Setting& type = own_["type"];
+  const Setting& limit = own_["extensions"];
+  const std::string extension = extension_of(file);
+  if (!type.is_null() && (limit.is_null() || has(limit.as_names(), extension))) return type;
+  if (const std::string claimant = registry_->reader_for(extension); !claimant.empty()) {
+    return Setting::text(claimant);
+  }
+  return type.is_null() ? Setting::text("text") : type;
+}
+
+std::unique_ptr<Reader> DataSource::reader_for(const fs::path& file) const {
+  const Setting type = reader_type(file);
+  Setting block =
+      part_of(reader_options_, names_in(registry_->find("reader", type).declaration.options), true);
+  block.set("type", type);
+  return registry_->make<Reader>(block);
+}
+
+Dataset DataSource::read(const Files& files, Request request) const {
+  Collector collector(std::move(request));
+  for (const fs::path& file : files) reader_for(file)->read(file, collector);
+  return std::move(collector).finish();
+}
+
+Setting DataSource::resolved() const {
+  Setting block = Setting::map();
+  for (const std::string& key : own_.keys()) {
+    const bool is_paths = key == "train" || key == "test";
+    if (!own_[key].is_null()) block.set(key, is_paths ? absolute_paths(own_[key]) : own_[key]);
+  }
+  // Readers may differ in a default, and then each keeps its own.
+  Setting options = Setting::map();
+  Names disputed;
+  for (const Files* files : {&train_, &test_}) {
+    for (const std::string& extension : distinct_extensions(*files)) {
+      const Setting used = reader_for("data" + extension)->settings();
+      for (const std::string& key : used.keys()) {
+        if (options.contains(key) && options[key] != used[key]) disputed.push_back(key);
+        options.set(key, used[key]);
+      }
+    }
+  }
+  for (const std::string& key : options.keys()) {
+    if (key != "type" && !has(disputed, key)) block.set(key, options[key]);
+  }
+  return block;
+}
+
+Setting DataSource::for_model() const {
+  // Only what differs from the defaults, which another reader need not share.
+  Setting block = Setting::map();
+  if (!own_["type"].is_null()) {
+    block.set("type", own_["type"]);
+    block.set("extensions", Setting::list(distinct_extensions(train_)));
+  }
+  for (const std::string& extension : distinct_extensions(train_)) {
+    const std::unique_ptr<Reader> reader = reader_for("data" + extension);
+    for (const Option& option :
+         registry_->find("reader", reader->settings()["type"]).declaration.options) {
+      const Setting& value = reader->settings()[option.name];
+      if (value != option.fallback) block.set(option.name, value);
+    }
+  }
+  return block;
+}
+
+}  // namespace baum

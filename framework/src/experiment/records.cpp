@@ -1,0 +1,107 @@
+#include "experiment/records.hpp"
+
+#include <fmt/format.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "baum/base/kernels.hpp"
+#include "baum/base/log.hpp"
+
+namespace baum {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string hexadecimal(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
+
+std::string hash_of_file(const std::filesystem::path& path) {
+  XXH64_state_t state;
+  XXH64_reset(&state, 0);
+  std::ifstream file(path, std::ios::binary);
+  std::string buffer(1 << 16, '\0');
+  while (file.read(buffer.data(), std::ssize(buffer)).gcount() > 0) {
+    XXH64_update(&state, buffer.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  return hexadecimal(XXH64_digest(&state));
+}
+
+/// JSON has no infinity, and nlohmann writes null for it.
+Json to_json(const Evaluation& evaluation, const std::string& name) {
+  if (!std::isfinite(evaluation.log_likelihood)) {
+    log_notice(cat(name, ".log_likelihood is not finite, so metrics.json has null for it"));
+  }
+  Json json = {{"log_likelihood", evaluation.log_likelihood},
+               {"observations", evaluation.observations},
+               {"sequences", evaluation.sequences}};
+  if (evaluation.accuracy) json["accuracy"] = *evaluation.accuracy;
+  return json;
+}
+
+const Names iterate_columns = {"iteration", "log_likelihood", "objective", "seconds"};
+
+void write_iterate(const Iterate& iterate, TableWriter& out) {
+  out.cell(iterate.iteration).cell(iterate.log_likelihood).cell(iterate.objective);
+  out.cell(decimals(iterate.seconds, 6)).end_row();
+}
+
+}  // namespace
+
+Fingerprint::Fingerprint(const std::string& config, const DataSource& source) {
+  std::string all = config;
+  for (const Files* group : {&source.train(), &source.test()}) {
+    for (const std::filesystem::path& file : *group) {
+      all +=
+          files.emplace_back(std::filesystem::absolute(file).lexically_normal(), hash_of_file(file))
+              .second;
+    }
+  }
+  identity = hexadecimal(XXH64(all.data(), all.size(), 0));
+}
+
+std::string metrics_json(const Experiment& experiment, const RunResult& result,
+                         const Fingerprint& fingerprint) {
+  Json json = {{"train", to_json(result.train, "train")}};
+  json["train"]["aic"] = result.aic();
+  json["train"]["bic"] = result.bic();
+  if (result.test) json["test"] = to_json(*result.test, "test");
+  json["free_parameters"] = result.outcome.model.free_parameters();
+  json["iterations"] = result.outcome.iterations();
+  json["stop_reason"] = result.outcome.chosen().stop_reason;
+  json["restarts"] = result.outcome.restarts.size();
+  json["best_restart"] = result.outcome.best;
+  json["seconds"] = result.seconds;
+
+  Json files = Json::array();
+  for (const auto& [path, hash] : fingerprint.files)
+    files.push_back({{"file", path}, {"xxh64", hash}});
+  json["provenance"] = {
+      {"versions", {{"baum", version()}, {"plugin_abi", abi_version}, {"compiler", __VERSION__}}},
+      {"data", files},
+      {"simd_target", simd_target()},
+      {"threads", experiment.setup.executor->threads()}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void write_history(const Outcome& outcome, TableWriter& out) {
+  out.header(iterate_columns);
+  for (const Iterate& iterate : outcome.chosen().history) {
+    if (iterate.iteration > 0) write_iterate(iterate, out);
+  }
+}
+
+void write_restarts(const Outcome& outcome, TableWriter& out) {
+  out.cell("restart").cell("stop_reason").header(iterate_columns);
+  for (std::size_t index = 0; index < outcome.restarts.size(); ++index) {
+    const Restart& restart = outcome.restarts[index];
+    for (const Iterate& iterate : restart.history) {
+      write_iterate(iterate, out.cell(index).cell(restart.stop_reason));
+    }
+  }
+}
+
+}  // namespace baum

@@ -1,0 +1,117 @@
+#include "baum/experiment/run.hpp"
+
+#include <cmath>
+
+#include "baum/base/log.hpp"
+#include "baum/experiment/yaml.hpp"
+#include "experiment/records.hpp"
+#include "experiment/run_folder.hpp"
+
+namespace baum {
+namespace {
+
+struct Assessment {
+  Evaluation evaluation;
+  Dataset possible;  ///< With its labels.
+  std::vector<Paths> paths;
+};
+
+double accuracy_of(const Dataset& all, const Assessment& assessment) {
+  std::size_t right = 0;
+  for (std::size_t index = 0; index < assessment.paths.size(); ++index) {
+    const Sequence& sequence = assessment.possible[index];
+    const std::span<const State> labels =
+        Block(all.labels(), sequence.first, sequence.length).symbols(0);
+    for (std::size_t step = 0; step < labels.size(); ++step) {
+      right += labels[step] == assessment.paths[index].front().states[step] ? 1 : 0;
+    }
+  }
+  return static_cast<double>(right) / static_cast<double>(all.summarise(all.labels())[0].present);
+}
+
+/// An impossible sequence must not cost the user a finished fit, so it is left out with a notice.
+Assessment assess(const Setup& setup, const Dataset& data, bool wants_paths) {
+  const std::vector<double> scores = setup.inference->score(setup.problem(data.without_labels()));
+  std::vector<std::size_t> possible;
+  for (std::size_t index = 0; index < scores.size(); ++index) {
+    if (scores[index] > log_zero) possible.push_back(index);
+  }
+  if (possible.size() < data.size()) {
+    const auto first =
+        static_cast<std::size_t>(std::ranges::find(scores, log_zero) - scores.begin());
+    log_notice(cat(data.position(first).describe(), ": sequence ", quote(data.name(first)),
+                   " is impossible under the model (", data.size() - possible.size(),
+                   " in all); such sequences are not decoded, and their steps count as wrong"));
+  }
+  Assessment result{{data.size(), data.steps(), sum(scores)}, data.subset(possible)};
+  if (wants_paths || !data.labels().empty()) {
+    result.paths =
+        setup.decoder->decode(setup.problem(result.possible.without_labels()), *setup.inference);
+  }
+  if (!data.labels().empty()) result.evaluation.accuracy = accuracy_of(data, result);
+  return result;
+}
+
+template <typename Write>
+void stage_table(RunFolder& folder, const std::string& name, const Write& write) {
+  folder.stage(name, [&](const TextSink& sink) {
+    TableWriter out(sink);
+    write(out);
+    out.flush();
+  });
+}
+
+}  // namespace
+
+double RunResult::aic() const {
+  return 2 * static_cast<double>(outcome.model.free_parameters()) - 2 * train.log_likelihood;
+}
+
+double RunResult::bic() const {
+  return std::log(static_cast<double>(train.observations)) *
+             static_cast<double>(outcome.model.free_parameters()) -
+         2 * train.log_likelihood;
+}
+
+RunResult run(Experiment& experiment, const RunOptions& options) {
+  const Stopwatch stopwatch;
+  const std::string config = write_yaml(experiment.resolved());
+  const Fingerprint fingerprint(config, experiment.source);
+  const std::filesystem::path by_default =
+      cat("runs/", options.name, '-', fingerprint.identity.substr(0, 8));
+  RunFolder folder(options.folder.empty() ? by_default : options.folder, fingerprint.identity,
+                   options.replace);
+  // Staged now, so that a folder that cannot be written to is found before the training.
+  folder.stage("config.yaml", cat(folder.stamp(), '\n', config));
+
+  Setup& setup = experiment.setup;
+  Outcome outcome = fit(*experiment.trainer, setup.model,
+                        {experiment.train, *setup.inference, *setup.executor,
+                         Random(experiment.config["seed"].as_integer())});
+  setup.model = outcome.model;
+  Assessment train = assess(setup, experiment.train, !experiment.test);
+  std::optional<Assessment> test;
+  if (experiment.test) test = assess(setup, *experiment.test, true);
+  Assessment& shown = test ? *test : train;
+  RunResult result{folder.path(),
+                   std::move(outcome),
+                   train.evaluation,
+                   test ? std::optional(test->evaluation) : std::nullopt,
+                   shown.possible.without_labels(),
+                   std::move(shown.paths),
+                   stopwatch.seconds()};
+
+  folder.stage("model.yaml", write_yaml(experiment.model_file()));
+  stage_table(folder, "history.tsv", [&](TableWriter& out) { write_history(result.outcome, out); });
+  stage_table(folder, "restarts.tsv",
+              [&](TableWriter& out) { write_restarts(result.outcome, out); });
+  stage_table(folder, "segments.tsv", [&](TableWriter& out) {
+    write_path_header(PathFormat::segments, out);
+    write_paths(setup.problem(result.decoded), result.paths, PathFormat::segments, out);
+  });
+  folder.stage("metrics.json", metrics_json(experiment, result, fingerprint));
+  folder.commit();
+  return result;
+}
+
+}  // namespace baum

@@ -1,0 +1,118 @@
+// The lines that `baum run` prints.
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "baum/experiment/run.hpp"
+
+namespace baum {
+namespace {
+
+constexpr std::size_t most_segments_shown = 12;
+constexpr std::size_t most_numbers_shown = 24;
+constexpr std::size_t longest_path_shown = 12;
+
+std::string line(std::string_view label, std::string_view text) {
+  return fmt::format("{:<16}{}\n", label, text);
+}
+
+std::string describe_size(const Evaluation& data) {
+  return cat(count_of(data.observations, "step"), " in ", count_of(data.sequences, "sequence"));
+}
+
+std::string describe_fit(const Evaluation& data) {
+  return cat(decimals(data.log_likelihood, 2),
+             data.accuracy ? cat(", accuracy ", decimals(100 * *data.accuracy, 1), '%') : "");
+}
+
+std::string describe_training(const Experiment& experiment, const RunResult& result) {
+  const Outcome& outcome = result.outcome;
+  std::string text = experiment.trainer->type();
+  if (outcome.chosen().history.size() > 1) {
+    text += cat(": ", outcome.chosen().stop_reason, " after ",
+                count_of(outcome.iterations(), "iteration"));
+  }
+  if (outcome.restarts.size() > 1)
+    text += cat(", the best of ", outcome.restarts.size(), " restarts");
+  return cat(text, " (", decimals(result.seconds, 2), " s)");
+}
+
+/// The tables with a row per state, where they are small enough to take in at a glance.
+std::string describe_parameters(const Model& model, const Dataset& data) {
+  std::size_t name_width = 0;
+  for (const std::string& name : model.states().vocabulary()->names()) {
+    name_width = std::max(name_width, name.size());
+  }
+  std::string text;
+  const auto add = [&](const std::string& title, const Parameter& table, const Names& columns) {
+    if (table.shape == Shape::over_states || table.values.flat().size() > most_numbers_shown)
+      return;
+    std::string header = fmt::format("{:<{}}", "", name_width);
+    for (const std::string& column : columns) header += fmt::format(" {:>11}", printable(column));
+    text += line(title, columns.size() == table.values.columns() ? header : "");
+    for (std::size_t state = 0; state < table.values.rows(); ++state) {
+      std::string row = fmt::format("{:<{}}", printable(model.states()[state]), name_width);
+      for (const double value : table.values.row(state)) row += fmt::format(" {:>11.5g}", value);
+      text += line("", row);
+    }
+  };
+  for (const Parameter* table : model.transition().view_parameters()) {
+    add("transition", *table, model.states().vocabulary()->names());
+  }
+  Names columns;
+  for (const Column& column : data.observations()) columns.push_back(column.spec.name);
+  if (columns.size() == 1 && data.observations()[0].is_symbolic()) {
+    columns = data.observations()[0].spec.symbols->names();
+  }
+  for (const Parameter* table : model.emission().view_parameters()) {
+    add(table->name == "probabilities" ? "emission" : table->name, *table, columns);
+  }
+  return text;
+}
+
+std::string describe_path(const Path& path, const States& states) {
+  std::string text;
+  for (const State state : path.states)
+    text += cat(text.empty() ? "" : " ", printable(states[state]));
+  if (path.log_probability) text += cat(" (probability ", std::exp(*path.log_probability), ')');
+  return line("path", text);
+}
+
+std::string describe_segments(const Experiment& experiment, const RunResult& result) {
+  const States& states = result.outcome.model.states();
+  if (result.paths.size() == 1 && result.decoded.steps() <= longest_path_shown) {
+    return describe_path(result.paths[0].front(), states);
+  }
+  std::size_t count = 0;
+  for (const Paths& paths : result.paths) count += segments_of(paths.front().states).size();
+  std::string text = line("segments", cat(count, result.test ? " in the test data" : "", ", by ",
+                                          experiment.setup.decoder->type()));
+  if (result.paths.size() != 1 || count > most_segments_shown) return text;
+  const std::size_t width = std::to_string(result.decoded.steps()).size();
+  for (const Segment& segment : segments_of(result.paths[0].front().states)) {
+    text += line("", fmt::format("{:>{}} to {:>{}}  state {}", segment.start, width, segment.end,
+                                 width, printable(states[segment.state])));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summarise(const Experiment& experiment, const RunResult& result) {
+  const Model& model = result.outcome.model;
+  std::string text = line("data", describe_size(result.train));
+  text +=
+      line("model", cat(count_of(model.states().size(), "state"), ", ", model.transition().type(),
+                        " transition, ", model.emission().type(), " emission"));
+  text += line("training", describe_training(experiment, result));
+  text += line("log-likelihood", describe_fit(result.train));
+  if (result.test)
+    text += line("on test data",
+                 cat(describe_fit(*result.test), " (", describe_size(*result.test), ')'));
+  if (experiment.trainer->learns()) text += describe_parameters(model, experiment.train);
+  text += describe_segments(experiment, result);
+  return text + line("files", printable((result.folder / "").string()));
+}
+
+}  // namespace baum

@@ -1,0 +1,172 @@
+#include "baum/experiment/tables.hpp"
+
+#include "baum/algorithm/known_paths.hpp"
+#include "baum/algorithm/simulation.hpp"
+#include "baum/base/log.hpp"
+
+namespace baum {
+namespace {
+
+/// Calls `work(problem)` for consecutive portions of the data, each with a bounded table of
+/// results.
+template <typename Work>
+void in_portions(const Setup& setup, const Dataset& data, const std::string& activity,
+                 const Work& work) {
+  constexpr std::size_t portion_values = 1 << 24;
+  Progress progress(activity, static_cast<double>(data.steps()));
+  for (const Dataset& portion : data.portions(portion_values / setup.model.states().size())) {
+    work(setup.problem(portion));
+    progress.advance(static_cast<double>(portion.steps()));
+  }
+}
+
+Names joined(Names first, const Names& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+const Names& state_names(const Model& model) { return model.states().vocabulary()->names(); }
+
+void write_ranked_paths(const Problem& problem, std::size_t sequence, const Paths& paths,
+                        TableWriter& out) {
+  for (std::size_t rank = 0; rank < paths.size(); ++rank) {
+    const Path& path = paths[rank];
+    std::string states;
+    for (const State state : path.states) states.append(problem.model.states()[state]) += ' ';
+    states.pop_back();
+    out.cell(TableWriter::escape(problem.data.name(sequence)))
+        .cell(rank + 1)
+        .cell(path.log_probability ? *path.log_probability
+                                   : joint_log_probability(problem, sequence, path.states))
+        .cell(TableWriter::escape(states))
+        .end_row();
+  }
+}
+
+/// BED has no quoting, and its readers split on any white space.
+std::string bed_field(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter <= ' '; }, '_');
+  return text;
+}
+
+}  // namespace
+
+std::vector<Segment> segments_of(std::span<const State> states) {
+  std::vector<Segment> segments;
+  for (std::size_t step = 0; step < states.size(); ++step) {
+    if (step == 0 || states[step] != states[step - 1])
+      segments.push_back({step, step, states[step]});
+    ++segments.back().end;
+  }
+  return segments;
+}
+
+void write_scores(const Setup& setup, const Dataset& data, TableWriter& out) {
+  out.header({"sequence", "steps", "log_likelihood"});
+  in_portions(setup, data, "scoring", [&](const Problem& problem) {
+    const std::vector<double> scores = setup.inference->score(problem);
+    for (std::size_t sequence = 0; sequence < scores.size(); ++sequence) {
+      out.cell(TableWriter::escape(problem.data.name(sequence)))
+          .cell(problem.data[sequence].length)
+          .cell(scores[sequence])
+          .end_row();
+    }
+  });
+}
+
+void write_marginals(const Setup& setup, const Dataset& data, Marginals kind, TableWriter& out) {
+  out.header(joined({"sequence", "step"}, state_names(setup.model)));
+  in_portions(setup, data, "computing", [&](const Problem& problem) {
+    const Matrix marginals = state_marginals(*setup.inference, problem, kind);
+    std::size_t row = 0;
+    for (std::size_t sequence = 0; sequence < problem.data.size(); ++sequence) {
+      const std::string name = TableWriter::escape(problem.data.name(sequence));
+      for (std::size_t step = 0; step < problem.data[sequence].length; ++step) {
+        out.cell(name).cell(step).cells(marginals.row(row++)).end_row();
+      }
+    }
+  });
+}
+
+void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps, TableWriter& out) {
+  const Prediction prediction(setup.model.emission(), data.observations());
+  out.header(joined(joined({"sequence", "horizon"}, state_names(setup.model)), prediction.names()));
+  in_portions(setup, data, "forecasting", [&](const Problem& problem) {
+    forecast_states(*setup.inference, problem, steps,
+                    [&](std::size_t sequence, std::size_t horizon, std::span<const double> states) {
+                      out.cell(TableWriter::escape(problem.data.name(sequence))).cell(horizon);
+                      out.cells(states).cells(prediction(states)).end_row();
+                    });
+  });
+}
+
+void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t length,
+                   TableWriter& out) {
+  const Model& model = saved.setup().model;
+  const Names states = TableWriter::escape(state_names(model));
+  Names header = {"sequence", "step", "state"};
+  std::vector<Names> symbols;
+  for (const ColumnSpec& column : saved.columns()) {
+    header.push_back(column.name);
+    symbols.push_back(column.symbols ? TableWriter::escape(column.symbols->names()) : Names());
+  }
+  out.header(header);
+
+  Random random = saved.random();
+  std::size_t begun = 0;
+  sample(model, sequences, length, random, [&](const Sampled& piece) {
+    for (std::size_t n = 0; n < piece.states.size(); ++n) {
+      if (piece.steps[n] == 0) ++begun;
+      out.cell(begun - 1).cell(piece.steps[n]).cell(states[piece.states[n]]);
+      for (std::size_t column = 0; column < symbols.size(); ++column) {
+        const double value = piece.observations(column, n);
+        if (symbols[column].empty()) {
+          out.cell(value);
+        } else {
+          out.cell(symbols[column][static_cast<std::size_t>(value)]);
+        }
+      }
+      out.end_row();
+    }
+  });
+}
+
+void write_path_header(PathFormat format, TableWriter& out) {
+  if (format == PathFormat::steps) out.header({"sequence", "step", "state"});
+  if (format == PathFormat::paths) out.header({"sequence", "rank", "log_probability", "states"});
+  if (format == PathFormat::segments) out.header({"sequence", "start", "end", "state"});
+}
+
+void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFormat format,
+                 TableWriter& out) {
+  const auto field = [&](const std::string& text) {
+    return format == PathFormat::bed ? bed_field(text) : TableWriter::escape(text);
+  };
+  Names states;
+  for (const std::string& name : state_names(problem.model)) states.push_back(field(name));
+  for (std::size_t sequence = 0; sequence < paths.size(); ++sequence) {
+    const std::string name = field(problem.data.name(sequence));
+    const std::vector<State>& best = paths[sequence].front().states;
+    if (format == PathFormat::paths) {
+      write_ranked_paths(problem, sequence, paths[sequence], out);
+    } else if (format == PathFormat::steps) {
+      for (std::size_t step = 0; step < best.size(); ++step) {
+        out.cell(name).cell(step).cell(states[best[step]]).end_row();
+      }
+    } else {
+      for (const Segment& segment : segments_of(best)) {
+        out.cell(name).cell(segment.start).cell(segment.end).cell(states[segment.state]).end_row();
+      }
+    }
+  }
+}
+
+void write_decoded(const Setup& setup, const Dataset& data, PathFormat format, TableWriter& out) {
+  write_path_header(format, out);
+  in_portions(setup, data, "decoding", [&](const Problem& problem) {
+    write_paths(problem, setup.decoder->decode(problem, *setup.inference), format, out);
+  });
+}
+
+}  // namespace baum

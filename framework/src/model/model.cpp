@@ -1,0 +1,172 @@
+#include "baum/model/model.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "baum/base/log.hpp"
+
+namespace baum {
+namespace {
+
+/// What states are sorted by: the row itself, led for a distribution by its mean index, which
+/// unlike any one probability is not left to rounding when the probability is near zero.
+std::vector<double> sort_key(const Parameter& parameter, std::size_t state) {
+  if (parameter.shape == Shape::over_states) return {parameter.values(0, state)};
+  const std::span<const double> row = parameter.values.row(state);
+  std::vector<double> key = {0};
+  for (std::size_t index = 0; index < row.size(); ++index) {
+    if (parameter.domain == Domain::distribution) key[0] += static_cast<double>(index) * row[index];
+    key.push_back(row[index]);
+  }
+  return key;
+}
+
+/// A part's block, without the keys that are unset.
+Setting saved_block(const ModelPart& part) {
+  Setting block = part.settings();
+  part.save(block);
+  for (const std::string& key : Names(block.keys())) {
+    if (block[key].is_null()) block.erase(key);
+  }
+  return block;
+}
+
+}  // namespace
+
+Model::Model(std::unique_ptr<Transition> transition, std::unique_ptr<Emission> emission,
+             const Setting& frozen)
+    : transition_(std::move(transition)),
+      emission_(std::move(emission)),
+      frozen_(frozen.as_names()) {
+  for (const Setting& name : frozen.as_items()) freeze(name);
+  if (transition_->is_complete() && emission_->is_complete()) refresh();
+}
+
+Model::Model(const Model& other)
+    : transition_(other.transition_->clone()),
+      emission_(other.emission_->clone()),
+      frozen_(other.frozen_) {}
+
+Model& Model::operator=(Model other) noexcept {
+  transition_ = std::move(other.transition_);
+  emission_ = std::move(other.emission_);
+  frozen_ = std::move(other.frozen_);
+  return *this;
+}
+
+std::vector<Model::Named> Model::named_parameters() const {
+  std::vector<Named> named;
+  for (Parameter* parameter : transition_->parameters()) {
+    const bool is_boundary = parameter->name == "start" || parameter->name == "end";
+    named.emplace_back((is_boundary ? "" : "transition.") + parameter->name, parameter);
+  }
+  for (Parameter* parameter : emission_->parameters()) {
+    named.emplace_back("emission." + parameter->name, parameter);
+  }
+  return named;
+}
+
+void Model::freeze(const Setting& name) {
+  Names known = {"transition", "emission"};
+  for (const auto& [path, parameter] : named_parameters()) {
+    known.push_back(path);
+    if (path != name.as_text() && !path.starts_with(name.as_text() + '.')) continue;
+    // A start that is left out is uniform, which is worth holding. Other defaults are guesses.
+    if (!parameter->given && path != "start") {
+      log_notice(cat(path, " is frozen but not given, so it is held at its initial guess"));
+    }
+    parameter->frozen = true;
+  }
+  if (std::ranges::count(known, name.as_text()) == 0) {
+    name.refuse(cat("cannot freeze ", quote(name.as_text()), suggest(name.as_text(), known)));
+  }
+}
+
+void Model::refresh() {
+  transition_->refresh();
+  emission_->refresh();
+}
+
+Request Model::request(bool with_labels) const {
+  Request request{[this](const Names& offered) { return emission_->columns(offered); },
+                  transition_->covariates()};
+  if (with_labels) request.labels = {"label", ColumnKind::symbol, states().vocabulary()};
+  return request;
+}
+
+void Model::adapt(const Dataset& data) {
+  const std::vector<ColumnSummary> observations = data.summarise(data.observations());
+  blaming(data.position(0).at(0), [&] {
+    for (const ColumnSummary& column : observations) {
+      if (column.present == 0 && !emission_->is_complete()) {
+        throw InputError(cat("every value in column ", quote(column.spec.name), " is missing"));
+      }
+    }
+    emission_->adapt(observations);
+    transition_->adapt(data.summarise(data.covariates()));
+  });
+  refresh();
+}
+
+void Model::require_complete() const {
+  Names absent;
+  for (const auto& [path, parameter] : named_parameters()) {
+    if (parameter->values.empty()) absent.push_back("model." + path);
+  }
+  if (!absent.empty()) {
+    throw InputError(cat("the model is incomplete: give ", list_of(absent),
+                         ", or train it with `baum run` and use the run's model.yaml"));
+  }
+}
+
+bool Model::needs_guesses() const {
+  return std::ranges::any_of(named_parameters(), [](const Named& named) {
+    return !named.second->given && named.first != "start";
+  });
+}
+
+void Model::update(Statistics& statistics, Update& update) {
+  transition_->update(statistics.transition(), update);
+  emission_->update(statistics.emission(), update);
+  refresh();
+}
+
+double Model::log_prior() const { return transition_->log_prior() + emission_->log_prior(); }
+
+std::size_t Model::free_parameters() const {
+  return transition_->free_parameters() + emission_->free_parameters();
+}
+
+std::vector<std::size_t> Model::sort_states() {
+  std::vector<std::size_t> order(states().size());
+  std::iota(order.begin(), order.end(), 0);
+  const std::vector<Named> all = named_parameters();
+  if (states().are_named() || !transition_->treats_states_alike() ||
+      emission_->parameters().empty() ||
+      std::ranges::any_of(all, [](const Named& named) { return named.second->given; })) {
+    return order;
+  }
+  std::vector<std::vector<double>> keys;
+  for (const std::size_t state : order)
+    keys.push_back(sort_key(*emission_->parameters()[0], state));
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
+  for (const Named& named : all) named.second->reorder_states(order);
+  refresh();
+  return order;
+}
+
+Setting Model::save() const {
+  Setting transition = saved_block(*transition_);
+  Setting block = Setting::map();
+  block.set("states", states().save());
+  for (const char* const boundary : {"start", "end"}) {
+    if (transition.contains(boundary)) block.set(boundary, transition[boundary]);
+    transition.erase(boundary);
+  }
+  block.set("transition", std::move(transition));
+  block.set("emission", saved_block(*emission_));
+  if (!frozen_.empty()) block.set("frozen", Setting::list(frozen_));
+  return block;
+}
+
+}  // namespace baum

@@ -1,0 +1,45 @@
+#include "baum/model/model_part.hpp"
+
+#include <algorithm>
+
+namespace baum {
+
+ModelPart::~ModelPart() = default;
+
+std::vector<const Parameter*> ModelPart::view_parameters() const {
+  // Listing changes nothing, and this spares every author a second, const list.
+  const std::vector<Parameter*> all = const_cast<ModelPart*>(this)->parameters();
+  return {all.begin(), all.end()};
+}
+
+bool ModelPart::is_complete() const {
+  return std::ranges::none_of(view_parameters(),
+                              [](const Parameter* parameter) { return parameter->values.empty(); });
+}
+
+std::size_t ModelPart::free_parameters() const {
+  std::size_t total = 0;
+  for (const Parameter* parameter : view_parameters()) total += parameter->free_count();
+  return total;
+}
+
+void ModelPart::save(Setting& block) const {
+  for (const Parameter* parameter : view_parameters())
+    block.set(parameter->name, parameter->save());
+}
+
+Option Pseudocount::option() {
+  return {.name = "pseudocount",
+          .type = Type::number,
+          .help =
+              "Added to the count of each allowed entry. Unset, it is 0 under EM and the "
+              "trainer's `smoothing` under supervised.",
+          .minimum = 0,
+          .maximum = 1e15};
+}
+
+Pseudocount::Pseudocount(const Options& options) {
+  if (!options["pseudocount"].is_null()) given_ = options["pseudocount"].as_number();
+}
+
+}  // namespace baum

@@ -1,0 +1,70 @@
+#include "baum/model/parameter.hpp"
+
+#include <cmath>
+
+namespace baum {
+
+void Parameter::default_to(std::span<const double> row, const States& states) {
+  if (given) return;
+  values = Matrix(shape == Shape::over_states ? 1 : states.size(), row.size());
+  for (std::size_t state = 0; state < values.rows(); ++state) {
+    std::ranges::copy(row, values.row(state).begin());
+  }
+}
+
+std::size_t Parameter::free_count() const {
+  if (frozen) return 0;
+  const auto zeros = static_cast<std::size_t>(std::count(forbidden.begin(), forbidden.end(), true));
+  return values.flat().size() - zeros - (domain == Domain::distribution ? values.rows() : 0);
+}
+
+bool Parameter::estimate(std::size_t row, std::span<const double> counts, double pseudocount,
+                         double mass) {
+  const std::span<double> probabilities = values.row(row);
+  const auto smoothed = [&](std::size_t column) {
+    return allows(row, column) ? counts[column] + pseudocount : 0;
+  };
+  double total = 0;
+  for (std::size_t column = 0; column < counts.size(); ++column) total += smoothed(column);
+  const bool has_evidence = total >= negligible_weight;
+  if (frozen) return has_evidence;
+
+  if (has_evidence) {
+    for (std::size_t column = 0; column < counts.size(); ++column) {
+      probabilities[column] = smoothed(column) / total * mass;
+    }
+  } else if (const double kept = sum(probabilities); kept > 0 && std::abs(kept - mass) > 1e-13) {
+    for (double& probability : probabilities) probability *= mass / kept;
+  }
+  return has_evidence;
+}
+
+double Parameter::log_prior(double pseudocount) const {
+  if (pseudocount == 0 || frozen) return 0;
+  double total = 0;
+  for (const double probability : values.flat()) {
+    if (probability > 0) total += std::log(probability);
+  }
+  return pseudocount * total;
+}
+
+void Parameter::reorder_states(std::span<const std::size_t> order) {
+  const Matrix before = values;
+  for (std::size_t row = 0; row < values.rows(); ++row) {
+    for (std::size_t column = 0; column < values.columns(); ++column) {
+      values(row, column) = before(shape == Shape::over_states ? row : order[row],
+                                   shape == Shape::by_state ? column : order[column]);
+    }
+  }
+}
+
+Setting Parameter::save() const {
+  if (shape == Shape::over_states) return Setting::list(values.flat());
+  Setting rows = Setting::list();
+  for (std::size_t row = 0; row < values.rows(); ++row) {
+    rows.push_back(Setting::list(values.row(row)));
+  }
+  return rows;
+}
+
+}  // namespace baum

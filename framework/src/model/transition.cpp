@@ -1,0 +1,128 @@
+#include "baum/model/transition.hpp"
+
+#include <cmath>
+
+namespace baum {
+namespace {
+
+/// Calls `visit(from, edge, first, last)` for every edge, with the lanes that it holds for: all of
+/// them at once, unless covariates make each lane differ.
+template <typename Visit>
+void for_each_edge(const Transition& transition, const Block& covariates, std::size_t lanes,
+                   const Visit& visit) {
+  const std::size_t together = covariates.width() == 0 ? lanes : 1;
+  const auto size = static_cast<State>(transition.inner_size());
+  std::vector<Edge> edges;
+  for (std::size_t first = 0; first < lanes; first += together) {
+    for (State from = 0; from < size; ++from) {
+      edges.clear();
+      transition.successors(from, covariates.slice(first, 1), edges);
+      for (const Edge& edge : edges) visit(from, edge, first, first + together);
+    }
+  }
+}
+
+/// `end: true` asks for end probabilities without giving them.
+bool is_flag(const Setting& end) { return end.is_scalar() && !parse_number(end.as_text()); }
+
+}  // namespace
+
+Transition::Transition(const ModelContext& context)
+    : ModelPart(context),
+      can_end_(is_flag(context.end) ? context.end.as_flag() : !context.end.is_null()),
+      start_("start", Domain::distribution, Shape::over_states, context.start, context.states),
+      end_("end", Domain::probability, Shape::over_states,
+           is_flag(context.end) ? Setting() : context.end, context.states) {
+  if (end_.given && sum(end_.values.flat()) == 0) {
+    context.end.refuse("every end probability is 0, so no sequence could end; leave `end` out");
+  }
+}
+
+Transition::~Transition() = default;
+
+std::size_t Transition::inner_size() const {
+  const std::size_t inner = outer_states().size();
+  return inner == 0 ? states().size() : inner;
+}
+
+State Transition::outer(State inner) const {
+  const std::span<const State> map = outer_states();
+  return map.empty() ? inner : map[inner];
+}
+
+std::vector<double> Transition::start_weights() const {
+  return {start_.values.flat().begin(), start_.values.flat().end()};
+}
+
+std::vector<double> Transition::end_weights() const {
+  std::vector<double> weights(inner_size(), 1);
+  if (!can_end_) return weights;
+  for (std::size_t inner = 0; inner < weights.size(); ++inner) {
+    weights[inner] = end_.values(0, outer(static_cast<State>(inner)));
+  }
+  return weights;
+}
+
+std::vector<Parameter*> Transition::parameters() {
+  if (can_end_) return {&start_, &end_};
+  return {&start_};
+}
+
+void Transition::adapt(std::span<const ColumnSummary> /*columns*/) {
+  const std::size_t size = states().size();
+  start_.default_to(std::vector(size, 1 / static_cast<double>(size)), states());
+}
+
+void Transition::forward(ConstTile in, const Block& covariates, Tile out) const {
+  out.fill(0);
+  for_each_edge(*this, covariates, in.columns, [&](State from, Edge edge, auto lane, auto last) {
+    for (; lane < last; ++lane) out(edge.to, lane) += in(from, lane) * edge.weight;
+  });
+}
+
+void Transition::backward(ConstTile in, const Block& covariates, Tile out) const {
+  out.fill(0);
+  for_each_edge(*this, covariates, in.columns, [&](State from, Edge edge, auto lane, auto last) {
+    for (; lane < last; ++lane) out(from, lane) += edge.weight * in(edge.to, lane);
+  });
+}
+
+void Transition::max_forward(ConstTile in, const Block& covariates, Tile out) const {
+  out.fill(log_zero);
+  for_each_edge(*this, covariates, in.columns, [&](State from, Edge edge, auto lane, auto last) {
+    const double log_weight = std::log(edge.weight);
+    for (; lane < last; ++lane) {
+      out(edge.to, lane) = std::max(out(edge.to, lane), in(from, lane) + log_weight);
+    }
+  });
+}
+
+void Transition::best_predecessors(ConstTile in, const Block& covariates,
+                                   std::span<State> states) const {
+  const std::vector<State> entered(states.begin(), states.end());
+  std::vector<double> best(in.columns, log_zero);
+  for_each_edge(*this, covariates, in.columns, [&](State from, Edge edge, auto lane, auto last) {
+    for (; lane < last; ++lane) {
+      if (edge.to != entered[lane]) continue;
+      const double score = in(from, lane) + std::log(edge.weight);
+      if (score > best[lane]) {
+        best[lane] = score;
+        states[lane] = from;
+      }
+    }
+  });
+}
+
+void Transition::accumulate(ConstTile before, ConstTile after, const Block& covariates,
+                            std::span<double> statistics) const {
+  for_each_edge(
+      *this, covariates, before.columns, [&](State from, Edge edge, auto first, auto last) {
+        double total = 0;
+        for (auto lane = first; lane < last; ++lane)
+          total += before(from, lane) * after(edge.to, lane);
+        if (total > 0)
+          count(from, edge.to, total * edge.weight, covariates.slice(first, 1), statistics);
+      });
+}
+
+}  // namespace baum

@@ -1,0 +1,239 @@
+// The forward-backward algorithm as a textbook has it, in logarithms, one sequence at a time.
+// Nothing here can underflow. It is the reference for `scaled`, and its last resort.
+
+#include <cmath>
+#include <numeric>
+
+#include "baum/algorithm/lanes.hpp"
+#include "baum/runtime/plugin.hpp"
+
+namespace baum {
+namespace {
+
+double log_sum(std::span<const double> logs) {
+  return std::accumulate(logs.begin(), logs.end(), log_zero, log_add);
+}
+
+/// Makes the logarithms those of a distribution, and returns the logarithm of their former total.
+double normalise(std::span<double> logs) {
+  const double top = *std::ranges::max_element(logs);
+  if (top == log_zero) return top;
+  for (double& value : logs) value -= top;
+  const double total = log_sum(logs);
+  for (double& value : logs) value -= total;
+  return top + total;
+}
+
+struct Move {
+  State from;
+  State to;
+  double log_weight;
+};
+
+/// Logarithms by step and state. Each row is kept normalised, with its total set aside, so that
+/// precision does not fall as the sequence grows.
+struct Scores {
+  Matrix rows;
+  std::vector<double> offsets;
+
+  Matrix whole() const {
+    Matrix result = rows;
+    for (std::size_t step = 0; step < rows.rows(); ++step) {
+      for (double& value : result.row(step)) value += offsets[step];
+    }
+    return result;
+  }
+};
+
+class Recursions {
+ public:
+  Recursions(const Problem& problem, std::size_t sequence)
+      : problem_(problem), transition_(problem.model.transition()), batch_{{sequence}} {
+    lanes_.load(problem, batch_);
+    require_memory(40.0 * static_cast<double>(steps()) * static_cast<double>(states()),
+                   cat("a sequence of ", steps(), " steps with ", states(), " states"));
+    Matrix by_state(states(), steps());
+    lanes_.log_evidence(0, by_state.tile());
+    evidence_ = {transposed(by_state.tile())};
+    for (std::size_t step = 0; step < steps(); ++step) {
+      evidence_.offsets.push_back(normalise(evidence_.rows.row(step)));
+    }
+    for (const double weight : transition_.end_weights()) log_end_.push_back(std::log(weight));
+    run_forward();
+  }
+
+  double log_likelihood() const {
+    double ending = log_zero;
+    for (std::size_t state = 0; state < states(); ++state) {
+      ending = log_add(ending, forward_.rows(steps() - 1, state) + log_end_[state]);
+    }
+    return forward_.offsets.back() + ending;
+  }
+
+  Matrix filtered() const {
+    require_possible_steps();
+    return probabilities(forward_.rows);
+  }
+
+  Matrix smoothed() {
+    run_backward();
+    Matrix joint = forward_.rows;
+    std::ranges::transform(joint.flat(), backward_.rows.flat(), joint.flat().begin(), std::plus());
+    return probabilities(std::move(joint));
+  }
+
+  Trellis trellis() {
+    run_backward();
+    return {forward_.whole(), backward_.whole()};
+  }
+
+  void add_expectations(Statistics& statistics) {
+    const Matrix marginals = smoothed();
+    const TransitionCounts counts = statistics.transition();
+    for (std::size_t state = 0; state < states(); ++state) {
+      counts.start[state] += marginals(0, state);
+      counts.end[state] += marginals(steps() - 1, state);
+    }
+    std::vector<double> pairs;
+    for (std::size_t step = 1; step < steps(); ++step) {
+      const std::vector<Move>& moves = moves_into(step);
+      pairs.clear();
+      for (const Move& move : moves) {
+        pairs.push_back(forward_.rows(step - 1, move.from) + ahead(move, step));
+      }
+      normalise(pairs);
+      for (std::size_t index = 0; index < moves.size(); ++index) {
+        transition_.count(moves[index].from, moves[index].to, std::exp(pairs[index]),
+                          lanes_.covariates(step), counts.moves);
+      }
+    }
+    lanes_.accumulate(0, transposed(marginals.tile()).tile(), statistics);
+    statistics.log_likelihood() += log_likelihood();
+  }
+
+ private:
+  std::size_t steps() const { return lanes_.steps(); }
+  std::size_t states() const { return transition_.inner_size(); }
+
+  static Matrix probabilities(Matrix logs) {
+    for (std::size_t step = 0; step < logs.rows(); ++step) normalise(logs.row(step));
+    for (double& value : logs.flat()) value = std::exp(value);
+    return logs;
+  }
+
+  const std::vector<Move>& moves_into(std::size_t step) {
+    const Block covariates = lanes_.covariates(step);
+    if (!moves_.empty() && covariates.width() == 0) return moves_;
+    moves_.clear();
+    std::vector<Edge> edges;
+    for (State from = 0; from < static_cast<State>(states()); ++from) {
+      edges.clear();
+      transition_.successors(from, covariates, edges);
+      for (const Edge& edge : edges) moves_.push_back({from, edge.to, std::log(edge.weight)});
+    }
+    return moves_;
+  }
+
+  // forward(t, j) = evidence(t, j) * sum over i of forward(t - 1, i) * weight(i, j)
+  void run_forward() {
+    forward_ = {Matrix(steps(), states(), log_zero)};
+    std::ranges::transform(transition_.start_weights(), forward_.rows.row(0).begin(),
+                           [](double weight) { return std::log(weight); });
+    double offset = 0;
+    for (std::size_t step = 0; step < steps(); ++step) {
+      const std::span<double> now = forward_.rows.row(step);
+      if (step > 0) {
+        for (const Move& move : moves_into(step)) {
+          now[move.to] =
+              log_add(now[move.to], forward_.rows(step - 1, move.from) + move.log_weight);
+        }
+      }
+      std::ranges::transform(now, evidence_.rows.row(step), now.begin(), std::plus());
+      offset += evidence_.offsets[step] + normalise(now);
+      forward_.offsets.push_back(offset);
+    }
+    if (std::isnan(offset))
+      throw std::runtime_error("the model gave a density that is not a number");
+  }
+
+  /// All that follows from taking `move` into `step`. The evidence is that of the state entered.
+  double ahead(const Move& move, std::size_t step) const {
+    return move.log_weight + evidence_.rows(step, move.to) + backward_.rows(step, move.to);
+  }
+
+  // backward(t - 1, i) = sum over j of weight(i, j) * evidence(t, j) * backward(t, j)
+  void run_backward() {
+    require_possible_steps();
+    if (log_likelihood() == log_zero)
+      throw ImpossibleSequence(problem_.data, lanes_.sequence(0), steps());
+    backward_ = {Matrix(steps(), states(), log_zero), std::vector<double>(steps())};
+    std::ranges::copy(log_end_, backward_.rows.row(steps() - 1).begin());
+    for (std::size_t step = steps() - 1; step > 0; --step) {
+      const std::span<double> before = backward_.rows.row(step - 1);
+      for (const Move& move : moves_into(step)) {
+        before[move.from] = log_add(before[move.from], ahead(move, step));
+      }
+      backward_.offsets[step - 1] =
+          backward_.offsets[step] + evidence_.offsets[step] + normalise(before);
+    }
+  }
+
+  void require_possible_steps() const {
+    const auto first = std::ranges::find(forward_.offsets, log_zero);
+    if (first == forward_.offsets.end()) return;
+    throw ImpossibleSequence(problem_.data, lanes_.sequence(0),
+                             static_cast<std::size_t>(first - forward_.offsets.begin()));
+  }
+
+  const Problem& problem_;
+  const Transition& transition_;
+  Batch batch_;
+  Lanes lanes_;
+  std::vector<double> log_end_;
+  std::vector<Move> moves_;
+  Scores evidence_;
+  Scores forward_;
+  Scores backward_;
+};
+
+class LogSpace final : public Inference {
+ public:
+  static Declaration declaration() {
+    return {.name = "log_space",
+            .summary = "Plain forward-backward in logarithms: the slow reference.",
+            .example = "log_space"};
+  }
+
+  std::vector<double> score(const Problem& problem) const override {
+    std::vector<double> scores(problem.data.size());
+    problem.executor.for_each(scores.size(), [&](std::size_t sequence) {
+      scores[sequence] = Recursions(problem, sequence).log_likelihood();
+    });
+    return scores;
+  }
+
+  void marginals(const Problem& problem, Marginals kind, const MarginalSink& sink) const override {
+    problem.executor.for_each(problem.data.size(), [&](std::size_t sequence) {
+      Recursions recursions(problem, sequence);
+      const Matrix table =
+          kind == Marginals::filtered ? recursions.filtered() : recursions.smoothed();
+      sink(sequence, 0, table.tile());
+    });
+  }
+
+  Statistics expect(const Problem& problem) const override {
+    return sum_statistics(problem, one_by_one(problem.data),
+                          [&](const Batch& batch, Statistics& sums) {
+                            Recursions(problem, batch.sequences[0]).add_expectations(sums);
+                          });
+  }
+
+  Trellis trellis(const Problem& problem, std::size_t sequence) const override {
+    return Recursions(problem, sequence).trellis();
+  }
+};
+
+}  // namespace
+}  // namespace baum
+
+BAUM_PLUGIN(baum::LogSpace)

@@ -1,0 +1,221 @@
+// CSV and TSV: a step on each row.
+
+#include "baum/data/text_file.hpp"
+#include "baum/runtime/plugin.hpp"
+#include "layout.hpp"
+#include "numbers.hpp"
+#include "rows.hpp"
+
+namespace baum::table {
+namespace {
+
+/// How far down the header is looked for.
+constexpr std::size_t opening_lines = 200;
+
+/// The reader's keys that say what cells mean.
+struct Meaning {
+  Vocabulary missing;
+  std::string empty_rows;
+  char decimal_mark;
+  bool has_quotes;
+};
+
+/// Turns the lines below the header into steps.
+class Body {
+ public:
+  Body(Layout layout, const Meaning& meaning, const Position& file, Collector& collector)
+      : layout_(std::move(layout)),
+        meaning_(meaning),
+        file_(file),
+        collector_(collector),
+        row_(layout_.separator, meaning.has_quotes),
+        numbers_(meaning.decimal_mark, layout_.separator, file) {
+    for (const std::size_t cell : layout_.cells) needed_ = std::max(needed_, cell + 1);
+    if (layout_.sequence) needed_ = std::max(needed_, *layout_.sequence + 1);
+  }
+
+  void add(std::string_view text, std::size_t line) {
+    if (line <= layout_.header_lines) return;
+    if (!row_.is_inside_row()) line_ = line;
+    const RowSplitter::Result result = row_.feed(text);
+    // Two words that are each a lone quote would otherwise swallow the rows between them.
+    const bool hides_row =
+        line != line_ && layout_.separator == '\t' && text.find('\t') < text.find('"');
+    if (result == RowSplitter::Result::bad_quote || hides_row) refuse_quotes();
+    if (result != RowSplitter::Result::row) return;
+
+    collector_.at_line(line_);
+    if (row_.filled() == 0) return note_empty_row();
+    resolve_empty_rows();
+    add_step();
+  }
+
+  void finish() {
+    if (row_.is_inside_row()) refuse_quotes();
+    numbers_.finish();
+    if (meaning_.empty_rows == "missing") resolve_empty_rows();
+  }
+
+ private:
+  [[noreturn]] void refuse_quotes() const {
+    throw InputError(file_.at(line_),
+                     "a quote is not closed, or stands inside a cell; if quotes "
+                     "are ordinary characters here, set data.quotes=false");
+  }
+
+  /// An empty row may be a step with every value missing, unless some other column would show it.
+  void note_empty_row() {
+    if (layout_.has_other_columns || meaning_.empty_rows == "skip") return;
+    if (row_.size() == 1 && layout_.width == 1) {  // "", which is how pandas writes such a step
+      resolve_empty_rows();
+      add_step();
+    } else if (layout_.width == 1 || row_.size() > 1) {
+      if (empty_rows_++ == 0) first_empty_line_ = line_;
+    }
+  }
+
+  void resolve_empty_rows() {
+    if (empty_rows_ > 0 && meaning_.empty_rows == "error") {
+      throw InputError(file_.at(first_empty_line_),
+                       "this empty row could be a missing value or nothing at all; set "
+                       "data.empty_rows to missing or skip, or write NA for a missing value");
+    }
+    for (; empty_rows_ > 0; --empty_rows_) {
+      enter_sequence();
+      for (std::size_t column = 0; column < layout_.cells.size(); ++column)
+        collector_.put_missing(column);
+      collector_.end_step();
+    }
+  }
+
+  void enter_sequence() {
+    if (layout_.sequence) {
+      const std::string_view name = row_[*layout_.sequence];
+      if (name.empty()) collector_.refuse("this row does not say which sequence it belongs to");
+      collector_.continue_sequence(name);
+    } else if (!has_begun_) {
+      collector_.begin_sequence();
+    }
+    has_begun_ = true;
+  }
+
+  void add_step() {
+    if (row_.size() < needed_ || (row_.size() > layout_.width && row_.filled() > layout_.width)) {
+      collector_.refuse(cat("this row has ", count_of(row_.size(), "cell"), ", and the table ",
+                            count_of(layout_.width, "column")));
+    }
+    enter_sequence();
+    for (std::size_t column = 0; column < layout_.cells.size(); ++column) {
+      put(column, row_[layout_.cells[column]]);
+    }
+    if (layout_.labels && *layout_.labels < row_.size()) {
+      const auto label = symbol_in(row_[*layout_.labels], collector_.states());
+      if (label) collector_.put_label(*label);
+    }
+    collector_.end_step();
+  }
+
+  void put(std::size_t column, std::string_view cell) {
+    const ColumnSpec& spec = layout_.specs[column];
+    if (spec.kind == ColumnKind::symbol) {
+      const std::optional<std::string_view> symbol = symbol_in(cell, spec.symbols.get());
+      return symbol ? collector_.put_text(column, *symbol) : collector_.put_missing(column);
+    }
+    if (meaning_.missing.find(cell) != missing_symbol) return collector_.put_missing(column);
+    const std::optional<double> value = numbers_.read(cell, line_);
+    return value ? collector_.put_number(column, *value) : collector_.put_text(column, cell);
+  }
+
+  /// The symbol that a cell stands for, or nothing if it is missing. One that the model lists is
+  /// taken as it is.
+  std::optional<std::string_view> symbol_in(std::string_view cell, const Vocabulary* listed) const {
+    if (listed != nullptr && listed->find(cell) != missing_symbol) return cell;
+    if (cell.empty() || meaning_.missing.find(cell) != missing_symbol) return std::nullopt;
+    return without_zero_fraction(cell);
+  }
+
+  Layout layout_;
+  const Meaning& meaning_;
+  Position file_;
+  Collector& collector_;
+  RowSplitter row_;
+  NumberReader numbers_;
+  std::size_t needed_ = 0;  ///< Cells that a row must have.
+  std::size_t line_ = 0;    ///< Where the current row began.
+  std::size_t empty_rows_ = 0;
+  std::size_t first_empty_line_ = 0;
+  bool has_begun_ = false;
+};
+
+std::optional<std::string> optional_name(const Setting& setting) {
+  if (setting.is_null()) return std::nullopt;
+  return setting.as_names()[0];
+}
+
+class TableReader final : public Reader {
+ public:
+  static Declaration declaration() {
+    return {
+        .name = "table",
+        .summary = "CSV or TSV with a step on each row, separated by commas, semicolons or tabs.",
+        .options =
+            {{"columns", Type::names, "The observations. Needed when there are several columns."},
+             {"sequence", Type::text,
+              "The column that names each row's sequence. Unset: one called `sequence`, if any."},
+             {"labels", Type::text, "The column of known states. An empty label is unknown."},
+             {"header", Type::flag,
+              "Unset: there is one unless the first row is all numbers. Without one, columns are "
+              "called 1, 2, 3..."},
+             {"missing", Type::names, "Cells that stand for a missing value, besides empty ones.",
+              Setting::list(Names{"NA", "NaN", "nan", "n/a", "N/A", "#N/A"})},
+             {.name = "empty_rows",
+              .help = "What an empty row between others is, when the table has no column but data.",
+              .fallback = Setting::text("error"),
+              .choices = {"error", "missing", "skip"}},
+             {.name = "decimal",
+              .help = "The decimal mark.",
+              .fallback = Setting::text("auto"),
+              .choices = {"auto", "point", "comma"}},
+             {"quotes", Type::flag, "Whether double quotes enclose cells.", Setting::flag(true)},
+             TextFile::encoding_option()},
+        .example = "{type: table, columns: [x, y], sequence: id, labels: tag}",
+        .extensions = {".csv", ".tsv", ".tab"},
+    };
+  }
+
+  explicit TableReader(const Options& options)
+      : wanted_{options["columns"].as_names(), optional_name(options["sequence"]),
+                optional_name(options["labels"]), std::nullopt, options["quotes"].as_flag()},
+        meaning_{Vocabulary(options["missing"].as_names()), options["empty_rows"].as_text(), 0,
+                 wanted_.has_quotes},
+        encoding_(options["encoding"].as_text()) {
+    if (!options["header"].is_null()) wanted_.has_header = options["header"].as_flag();
+    if (const std::string& mark = options["decimal"].as_text(); mark != "auto") {
+      meaning_.decimal_mark = mark == "point" ? '.' : ',';
+    }
+  }
+
+  void read(const std::filesystem::path& path, Collector& collector) const override {
+    TextFile file(path, encoding_);
+    Names opening;
+    std::string_view line;
+    while (opening.size() < opening_lines && file.next(line)) opening.emplace_back(line);
+
+    const Position position = file.position().at(0);
+    Body body(find_layout(opening, wanted_, position, collector), meaning_, position, collector);
+    for (std::size_t index = 0; index < opening.size(); ++index)
+      body.add(opening[index], index + 1);
+    while (file.next(line)) body.add(line, file.line_number());
+    body.finish();
+  }
+
+ private:
+  Wanted wanted_;
+  Meaning meaning_;
+  std::string encoding_;
+};
+
+}  // namespace
+}  // namespace baum::table
+
+BAUM_PLUGIN(baum::table::TableReader)

@@ -1,0 +1,103 @@
+// Plain text: a sequence on each line, of words or of characters.
+
+#include "baum/data/text_file.hpp"
+#include "baum/runtime/plugin.hpp"
+
+namespace baum {
+namespace {
+
+/// The bytes of the UTF-8 character that starts `text`.
+std::size_t character_size(std::string_view text) {
+  std::size_t size = 1;
+  while (size < text.size() && (text[size] & 0xc0) == 0x80) ++size;
+  return size;
+}
+
+/// The bytes of the space that starts `text`, or 0. No-break and ideographic spaces count too.
+std::size_t space_size(std::string_view text) {
+  const char first = text.front();
+  if (first == ' ' || first == '\t' || first == '\f' || first == '\v') return 1;
+  if ((first & 0x80) == 0) return 0;
+  return text.starts_with("\u00a0") || text.starts_with("\u3000") ? character_size(text) : 0;
+}
+
+/// Takes the next word off `line`; empty if there is none.
+std::string_view take_word(std::string_view& line) {
+  while (!line.empty() && space_size(line) > 0) line.remove_prefix(space_size(line));
+  std::size_t size = 0;
+  while (size < line.size() && space_size(line.substr(size)) == 0) ++size;
+  const std::string_view word = line.substr(0, size);
+  line.remove_prefix(size);
+  return word;
+}
+
+std::string_view take_character(std::string_view& line) {
+  const std::string_view character = line.substr(0, line.empty() ? 0 : character_size(line));
+  line.remove_prefix(character.size());
+  return character;
+}
+
+class TextReader final : public Reader {
+ public:
+  static Declaration declaration() {
+    return {
+        .name = "text",
+        .summary = "A sequence on each line. Blank lines are skipped.",
+        .options = {{.name = "split",
+                     .help = "What one step is. As characters, spaces within a line are steps too.",
+                     .fallback = Setting::text("words"),
+                     .choices = {"words", "characters"}},
+                    {"join_lines", Type::flag, "Read the whole file as one sequence.",
+                     Setting::flag(false)},
+                    {"missing", Type::names, "Words or characters that stand for a missing value.",
+                     Setting::list()},
+                    TextFile::encoding_option()},
+        .example = "{type: text, split: characters}",
+        .extensions = {".txt", ".text"},
+    };
+  }
+
+  explicit TextReader(const Options& options)
+      : by_words_(options["split"].as_text() == "words"),
+        joins_lines_(options["join_lines"].as_flag()),
+        missing_(options["missing"].as_names()),
+        encoding_(options["encoding"].as_text()) {}
+
+  void read(const std::filesystem::path& path, Collector& collector) const override {
+    TextFile file(path, encoding_);
+    const bool is_wanted = collector.declare_single(file.position()).has_value();
+    bool has_begun = false;
+    for (std::string_view line; file.next(line);) {
+      line = trim(line);
+      const auto take = [&] { return by_words_ ? take_word(line) : take_character(line); };
+      std::string_view token = take();
+      if (token.empty()) continue;
+      collector.at_line(file.line_number());
+      if (!has_begun || !joins_lines_) collector.begin_sequence();
+      has_begun = true;
+      for (; !token.empty(); token = take()) {
+        if (is_wanted) put(token, collector);
+        collector.end_step();
+      }
+    }
+  }
+
+ private:
+  void put(std::string_view token, Collector& collector) const {
+    if (missing_.size() > 0 && missing_.find(token) != missing_symbol) {
+      collector.put_missing(0);
+    } else {
+      collector.put_text(0, token);
+    }
+  }
+
+  bool by_words_;
+  bool joins_lines_;
+  Vocabulary missing_;
+  std::string encoding_;
+};
+
+}  // namespace
+}  // namespace baum
+
+BAUM_PLUGIN(baum::TextReader)
