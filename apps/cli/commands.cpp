@@ -131,6 +131,7 @@ const std::vector<Command>& commands() {
        "Lists what can be named in a config and where it comes from, or describes one component.",
        {"baum plugins", "baum plugins trainer", "baum plugins emission gaussian"},
        [](Add& add) {
+         add("reference", "print every key and component as a Markdown page");
          add("manifest", text_value("LIBRARY"),
              "write a library's manifest beside it; builds do this");
        },

@@ -5,6 +5,7 @@
 
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/experiment.hpp"
+#include "baum/experiment/reference.hpp"
 #include "baum/experiment/yaml.hpp"
 #include "command.hpp"
 
@@ -49,8 +50,7 @@ void describe_component(const Offer& offer) {
     print(cat(padded("  " + option.name, 18), option.describe_values(), fallback, padded("", 18),
               option.help, '\n'));
   }
-  print(cat("\nExample:\n  ", offer.kind == "reader" ? "data" : offer.kind, ": ",
-            declaration.example, '\n'));
+  print(cat("\nExample:\n  ", offer.config_key(), ": ", declaration.example, '\n'));
 }
 
 void write_manifest(std::filesystem::path library) {
@@ -69,6 +69,7 @@ void describe_plugins(const Invocation& invocation) {
   for (const std::string& assignment : invocation.overrides) apply_override(config, assignment);
   const auto registry = registry_for(Options(config_schema(), config, "the config").values(), true);
 
+  if (invocation.flags.count("reference") > 0) return print(reference_page(*registry));
   const Names& arguments = invocation.arguments;
   if (arguments.empty()) return list_components(*registry, Registry::kinds());
   if (std::ranges::count(Registry::kinds(), arguments[0]) == 0) {

@@ -31,6 +31,25 @@ void look_up(const Matrix& table, std::span<const Symbol> symbols, Tile out) {
   }
 }
 
+void add_counts(std::span<const Symbol> symbols, ConstTile weights, double* counts) {
+  const std::size_t states = weights.rows;
+  // Four states at a time, read before any is written, so that the additions vectorise.
+  std::size_t state = 0;
+  for (; state + 4 <= states; state += 4) {
+    for (std::size_t n = 0; n < symbols.size(); ++n) {
+      double* const run = counts + row_of(symbols[n]) * states + state;
+      const double sums[] = {run[0] + weights(state, n), run[1] + weights(state + 1, n),
+                             run[2] + weights(state + 2, n), run[3] + weights(state + 3, n)};
+      std::ranges::copy(sums, run);
+    }
+  }
+  for (; state < states; ++state) {
+    for (std::size_t n = 0; n < symbols.size(); ++n) {
+      counts[row_of(symbols[n]) * states + state] += weights(state, n);
+    }
+  }
+}
+
 /// The symbols as listed, or as a given table implies; null if the data is to supply them.
 std::shared_ptr<const Vocabulary> given_symbols(const Options& options) {
   const Setting& table = options["probabilities"];
@@ -114,11 +133,7 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
 
   void accumulate(const Block& observations, ConstTile weights,
                   std::span<double> statistics) const override {
-    const std::span<const Symbol> symbols = observations.symbols(0);
-    for (std::size_t n = 0; n < symbols.size(); ++n) {
-      double* const counts = &statistics[row_of(symbols[n]) * weights.rows];
-      for (std::size_t state = 0; state < weights.rows; ++state) counts[state] += weights(state, n);
-    }
+    add_counts(observations.symbols(0), weights, statistics.data());
   }
 
   void update(std::span<double> statistics, Update& update) override {

@@ -39,7 +39,9 @@ class StepwiseAscent final : public Ascent {
       const std::size_t first = batch * data.size() / batches;
       const std::size_t last = (batch + 1) * data.size() / batches;
       const Dataset part = data.subset(std::span(order_).subspan(first, last - first));
-      const double rate = batches == 1 ? 1 : std::pow(++updates_ + 1, -schedule_.decay);
+      // A memory longer than one pass would only hold the same data under older parameters.
+      const double rate =
+          std::max(std::pow(++updates_ + 1, -schedule_.decay), 1 / static_cast<double>(batches));
       running_.blend(1 - rate, rate * static_cast<double>(batches),
                      expect_everywhere(model, part, training_));
       model.update(running_, update = {});
@@ -68,8 +70,10 @@ class OnlineEm final : public IterativeTrainer {
             100, 1e-2,
             {{"batch_size", Type::integer, "Sequences per update.", Setting::integer(32), 1},
              {"decay", Type::number,
-              "Update k takes the share (k + 1)^-decay of its statistics from its batch.",
-              Setting::number(0.7), 0.5, 1}}),
+              "Update k takes the share (k + 1)^-decay of its statistics from its batch, or at "
+              "least "
+              "the batch's share of the data.",
+              Setting::number(0.6), 0.5, 1}}),
         .example = "{type: online_em, batch_size: 16, decay: 0.6}",
     };
   }

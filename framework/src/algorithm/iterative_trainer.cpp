@@ -1,8 +1,8 @@
 #include "baum/algorithm/iterative_trainer.hpp"
 
 #include <cmath>
+#include <deque>
 #include <exception>
-#include <numeric>
 
 #include "baum/algorithm/seeding.hpp"
 #include "baum/base/log.hpp"
@@ -11,6 +11,7 @@ namespace baum {
 namespace {
 
 constexpr std::size_t default_restarts = 16;
+constexpr std::size_t most_default_restarts = 96;
 constexpr std::size_t noisy_patience = 3;
 /// A fall of the objective within this share of its size may be rounding.
 constexpr double rounding_share = 1e-9;
@@ -47,16 +48,17 @@ class IterativeTrainer::Attempt {
   }
 
   bool is_finished() const { return !record_.stop_reason.empty(); }
+  std::size_t floors() const { return update_.floored.size(); }
 
   /// Lower is better. A spike on a repeated value has a high likelihood and no meaning, so the
   /// floors that bind count before the objective does.
   auto rank() const {
     const double objective = failure_ ? 0 : record_.history.back().objective;
-    return std::tuple(failure_ != nullptr, update_.floored.size(), -objective, index_);
+    return std::tuple(failure_ != nullptr, floors(), -objective, index_);
   }
 
   Restart record() const {
-    return {is_finished() ? record_.stop_reason : "dropped", record_.history};
+    return {is_finished() ? record_.stop_reason : "dropped", record_.history, floors()};
   }
 
   Outcome win(std::vector<Restart> restarts) {
@@ -123,7 +125,7 @@ Schema IterativeTrainer::options(std::int64_t max_iterations, double tolerance, 
        Setting::number(tolerance), 0},
       {"restarts", Type::integer,
        cat("Starting points to try. Unset: ", default_restarts,
-           ", or 1 when the transition and the emission are given."),
+           " (more if most collapse), or 1 when the transition and the emission are given."),
        Setting(), 1, 10'000},
       {"prune", Type::flag, "Drop the restarts that fall behind, rather than finish them all.",
        Setting::flag(true)},
@@ -140,40 +142,50 @@ IterativeTrainer::IterativeTrainer(const Options& options)
 
 IterativeTrainer::~IterativeTrainer() = default;
 
+// Successive halving: each round drops the worse half and runs the rest twice as far. Should the
+// leader then collapse onto a floor, it falls behind those dropped, and the next is taken up.
+void IterativeTrainer::race(std::span<Attempt*> ranked, std::size_t horizon,
+                            const Executor& executor) const {
+  std::span<Attempt*> kept = ranked;
+  do {
+    horizon = kept.size() == 1 || !prunes_ ? max_iterations_ : std::min(horizon, max_iterations_);
+    Progress progress(cat("training ", kept.size(), " of ", count_of(ranked.size(), "restart")),
+                      static_cast<double>(kept.size()) * static_cast<double>(horizon));
+    const auto advance = [&](std::size_t place) { kept[place]->advance(horizon, progress); };
+    if (executor.processes() == 1) {
+      executor.for_each(kept.size(), advance);
+    } else {  // processes must reach their sums in the same order
+      for (std::size_t place = 0; place < kept.size(); ++place) advance(place);
+    }
+    std::ranges::sort(ranked, {}, &Attempt::rank);
+    kept = kept.first((kept.size() + 1) / 2);
+    horizon *= 2;
+  } while (!std::ranges::all_of(kept, &Attempt::is_finished));
+}
+
 Outcome IterativeTrainer::train(Model model, const Training& training) const {
   const Problem problem(model, training.data, training.executor);
-  const std::size_t count = restarts_ > 0           ? restarts_
-                            : model.needs_guesses() ? default_restarts
-                                                    : 1;
+  const bool is_searching = restarts_ == 0 && model.needs_guesses();
+  const std::size_t count = is_searching ? default_restarts : std::max<std::size_t>(restarts_, 1);
   const std::size_t size =
       model.transition().statistics_size() + model.emission().statistics_size();
   require_memory(32.0 * static_cast<double>(size * count), count_of(count, "restart"));
-  std::vector<Attempt> attempts;
-  std::vector<Attempt*> ranked;
-  attempts.reserve(count);
-  for (std::size_t index = 0; index < count; ++index) {
-    ranked.push_back(&attempts.emplace_back(*this, problem, training, index));
-  }
 
-  // Successive halving: each round drops the worse half and runs the rest twice as far. Should the
-  // leader then collapse onto a floor, it falls behind those dropped, and the next is taken up.
-  std::size_t kept = count;
-  std::size_t horizon = first_round(model, training);
+  std::deque<Attempt> attempts;
+  std::vector<Attempt*> ranked;
+  // Where most restarts collapse, the few sound ones are too few to trust, so more are tried.
+  const auto are_too_few_sound = [&] {
+    const auto sound = std::ranges::count(attempts, ranked.front()->floors(), &Attempt::floors);
+    return is_searching && 2 * static_cast<std::size_t>(sound) < count &&
+           attempts.size() < most_default_restarts;
+  };
   do {
-    horizon = kept == 1 || !prunes_ ? max_iterations_ : std::min(horizon, max_iterations_);
-    Progress progress(cat("training ", kept, " of ", count_of(count, "restart")),
-                      static_cast<double>(kept) * static_cast<double>(horizon));
-    const auto advance = [&](std::size_t place) { ranked[place]->advance(horizon, progress); };
-    if (training.executor.processes() == 1) {
-      training.executor.for_each(kept, advance);
-    } else {  // processes must reach their sums in the same order
-      for (std::size_t place = 0; place < kept; ++place) advance(place);
+    for (std::size_t added = 0; added < count; ++added) {
+      ranked.push_back(&attempts.emplace_back(*this, problem, training, attempts.size()));
     }
+    race(std::span(ranked).last(count), first_round(model, training), training.executor);
     std::ranges::sort(ranked, {}, &Attempt::rank);
-    kept = (kept + 1) / 2;
-    horizon *= 2;
-  } while (!std::all_of(ranked.begin(), ranked.begin() + static_cast<std::ptrdiff_t>(kept),
-                        std::mem_fn(&Attempt::is_finished)));
+  } while (are_too_few_sound());
 
   std::vector<Restart> restarts;
   for (const Attempt& attempt : attempts) restarts.push_back(attempt.record());

@@ -51,6 +51,15 @@ void give_notices(const Outcome& outcome, const std::vector<std::size_t>& order)
     log_notice(cat("the data of ", name_states(states, order, update.floored),
                    " has no spread, so a variance is held at its floor"));
   }
+  const auto collapsed = std::ranges::count_if(outcome.restarts, [&](const Restart& restart) {
+    return restart.floors > outcome.chosen().floors;
+  });
+  if (2 * collapsed > std::ssize(outcome.restarts)) {
+    log_notice(
+        cat(collapsed, " of ", outcome.restarts.size(),
+            " restarts collapsed a state onto one repeated value and were passed over; fewer "
+            "states may suit this data, or give the means if such a state is real"));
+  }
   if (outcome.chosen().stop_reason == "objective_fell") {
     log_notice("training stopped because its objective fell, which an exact update never allows");
   }

@@ -65,11 +65,11 @@ HWY_INLINE void product(ConstTile left, ConstTile right, Tile out, std::size_t t
 }
 
 void multiply(const ConstTile& left, const ConstTile& right, const Tile& out) {
-  product<SumOfProducts>(left, right, out);
+  product<SumOfProducts>(in_registers(left), in_registers(right), in_registers(out));
 }
 
 void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out) {
-  product<MaxOfSums>(left, right, out);
+  product<MaxOfSums>(in_registers(left), in_registers(right), in_registers(out));
 }
 
 struct InnerProducts {
@@ -146,52 +146,6 @@ void exponentiate_columns(Tile table, double* shifts) {
   });
 }
 
-template <bool skip_missing, std::size_t count, typename D>
-HWY_INLINE void add_moments(D d, const double* values, const double* weights, double centre,
-                            std::size_t first, std::size_t last, Moments& moments) {
-  if (first == last) return;
-  hn::Vec<D> sums[3 * count];
-  BAUM_UNROLL for (auto& total : sums) total = hn::Zero(d);
-  for (std::size_t n = first; n < last; n += count * hn::Lanes(d)) {
-    BAUM_UNROLL for (std::size_t v = 0; v < count; ++v) {
-      auto gap = hn::Sub(hn::LoadU(d, values + n + v * hn::Lanes(d)), hn::Set(d, centre));
-      auto weight = hn::LoadU(d, weights + n + v * hn::Lanes(d));
-      if constexpr (skip_missing) {
-        const auto present = hn::Eq(gap, gap);
-        gap = hn::IfThenElseZero(present, gap);
-        weight = hn::IfThenElseZero(present, weight);
-      }
-      const auto weighted = hn::Mul(weight, gap);
-      sums[v] = hn::Add(sums[v], weight);
-      sums[count + v] = hn::Add(sums[count + v], weighted);
-      sums[2 * count + v] = hn::MulAdd(weighted, gap, sums[2 * count + v]);
-    }
-  }
-  BAUM_UNROLL for (std::size_t at = 0; at < 3 * count; ++at) {
-    if (at % count != 0) sums[at - at % count] = hn::Add(sums[at - at % count], sums[at]);
-  }
-  moments.weight += sum_of_lanes(d, sums[0]);
-  moments.first += sum_of_lanes(d, sums[count]);
-  moments.second += sum_of_lanes(d, sums[2 * count]);
-}
-
-template <bool skip_missing>
-HWY_INLINE Moments moments_of(const double* values, const double* weights, std::size_t size,
-                              double centre) {
-  constexpr std::size_t count = 2;
-  const std::size_t whole = size - size % (count * hn::Lanes(Wide()));
-  Moments moments;
-  add_moments<skip_missing, count>(Wide(), values, weights, centre, 0, whole, moments);
-  add_moments<skip_missing, 1>(Single(), values, weights, centre, whole, size, moments);
-  return moments;
-}
-
-Moments weighted_moments(const double* values, const double* weights, std::size_t size,
-                         double centre, bool skip_missing) {
-  return skip_missing ? moments_of<true>(values, weights, size, centre)
-                      : moments_of<false>(values, weights, size, centre);
-}
-
 std::int64_t target() { return HWY_TARGET; }
 
 }  // namespace baum::HWY_NAMESPACE
@@ -204,14 +158,13 @@ HWY_EXPORT(multiply);
 HWY_EXPORT(max_plus);
 HWY_EXPORT(add_weighted_inner_products);
 HWY_EXPORT(exponentiate_columns);
-HWY_EXPORT(weighted_moments);
 HWY_EXPORT(target);
 
-void multiply(ConstTile left, ConstTile right, Tile out) {
+void multiply(const ConstTile& left, const ConstTile& right, const Tile& out) {
   HWY_DYNAMIC_DISPATCH(multiply)(left, right, out);
 }
 
-void max_plus(ConstTile left, ConstTile right, Tile out) {
+void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out) {
   HWY_DYNAMIC_DISPATCH(max_plus)(left, right, out);
 }
 
@@ -221,12 +174,6 @@ void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weig
 
 void exponentiate_columns(Tile table, std::span<double> shifts) {
   HWY_DYNAMIC_DISPATCH(exponentiate_columns)(table, shifts.data());
-}
-
-Moments weighted_moments(std::span<const double> values, std::span<const double> weights,
-                         double centre, bool skip_missing) {
-  return HWY_DYNAMIC_DISPATCH(weighted_moments)(values.data(), weights.data(), values.size(),
-                                                centre, skip_missing);
 }
 
 std::string simd_target() { return hwy::TargetName(HWY_DYNAMIC_DISPATCH(target)()); }

@@ -107,7 +107,8 @@ std::string suggest(std::string_view unknown, const Names& valid) {
   const std::string* nearest = nullptr;
   std::size_t least = wanted.size() / 2 + 1;
   for (const std::string& name : valid) {
-    const std::size_t distance = edit_distance(wanted, fold_case(name));
+    const bool is_abbreviation = wanted.size() > 2 && name.starts_with(wanted);
+    const std::size_t distance = is_abbreviation ? 1 : edit_distance(wanted, fold_case(name));
     if (distance < least) {
       least = distance;
       nearest = &name;

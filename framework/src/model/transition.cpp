@@ -73,21 +73,21 @@ void Transition::adapt(std::span<const ColumnSummary> /*columns*/) {
   start_.default_to(std::vector(size, 1 / static_cast<double>(size)), states());
 }
 
-void Transition::forward(ConstTile in, const Block& covariates, Tile out) const {
+void Transition::forward(const ConstTile& in, const Block& covariates, const Tile& out) const {
   out.fill(0);
   for_each_edge(*this, covariates, in.columns, [&](State from, Edge edge, auto lane, auto last) {
     for (; lane < last; ++lane) out(edge.to, lane) += in(from, lane) * edge.weight;
   });
 }
 
-void Transition::backward(ConstTile in, const Block& covariates, Tile out) const {
+void Transition::backward(const ConstTile& in, const Block& covariates, const Tile& out) const {
   out.fill(0);
   for_each_edge(*this, covariates, in.columns, [&](State from, Edge edge, auto lane, auto last) {
     for (; lane < last; ++lane) out(from, lane) += edge.weight * in(edge.to, lane);
   });
 }
 
-void Transition::max_forward(ConstTile in, const Block& covariates, Tile out) const {
+void Transition::max_forward(const ConstTile& in, const Block& covariates, const Tile& out) const {
   out.fill(log_zero);
   for_each_edge(*this, covariates, in.columns, [&](State from, Edge edge, auto lane, auto last) {
     const double log_weight = std::log(edge.weight);
@@ -97,7 +97,7 @@ void Transition::max_forward(ConstTile in, const Block& covariates, Tile out) co
   });
 }
 
-void Transition::best_predecessors(ConstTile in, const Block& covariates,
+void Transition::best_predecessors(const ConstTile& in, const Block& covariates,
                                    std::span<State> states) const {
   const std::vector<State> entered(states.begin(), states.end());
   std::vector<double> best(in.columns, log_zero);
@@ -113,8 +113,8 @@ void Transition::best_predecessors(ConstTile in, const Block& covariates,
   });
 }
 
-void Transition::accumulate(ConstTile before, ConstTile after, const Block& covariates,
-                            std::span<double> statistics) const {
+void Transition::accumulate(const ConstTile& before, const ConstTile& after,
+                            const Block& covariates, std::span<double> statistics) const {
   for_each_edge(
       *this, covariates, before.columns, [&](State from, Edge edge, auto first, auto last) {
         double total = 0;

@@ -11,7 +11,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace baum::HWY_NAMESPACE {
 
-void viterbi_absorb(Tile scores, ConstTile log_evidence, double* totals) {
+void viterbi_absorb(const Tile& scores_tile, const ConstTile& log_evidence_tile, double* totals) {
+  const Tile scores = in_registers(scores_tile);
+  const ConstTile log_evidence = in_registers(log_evidence_tile);
   for_each_group<8>(scores.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
     const auto score_at = [&](std::size_t state, std::size_t v) BAUM_KERNEL_LAMBDA {
       return hn::Add(hn::LoadU(G::d, &scores(state, first + v * G::lanes)),
@@ -46,7 +48,7 @@ namespace baum {
 
 HWY_EXPORT(viterbi_absorb);
 
-void viterbi::absorb(Tile scores, ConstTile log_evidence, double* totals) {
+void viterbi::absorb(const Tile& scores, const ConstTile& log_evidence, double* totals) {
   HWY_DYNAMIC_DISPATCH(viterbi_absorb)(scores, log_evidence, totals);
 }
 

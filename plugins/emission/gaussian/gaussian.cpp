@@ -3,15 +3,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "baum/base/kernels.hpp"
+#include "baum/model/moments.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "densities.hpp"
 
 namespace baum {
 namespace {
-
-/// Statistics per state and column: the fields of Moments, about that state's mean.
-constexpr std::size_t moments_size = 3;
 
 /// A variance that is less than this share of the second moment it came from has lost its digits.
 constexpr double trusted_share = 1e-6;
@@ -90,17 +87,7 @@ class Gaussian final : public Copyable<Gaussian, Emission>, public KnownMoments 
 
   void accumulate(const Block& observations, ConstTile weights,
                   std::span<double> statistics) const override {
-    double* sums = statistics.data();
-    for (std::size_t state = 0; state < weights.rows; ++state) {
-      for (std::size_t column = 0; column < observations.width(); ++column, sums += moments_size) {
-        const Moments moments =
-            weighted_moments(observations.reals(column), weights.row(state),
-                             means_.values(state, column), observations.may_be_missing(column));
-        sums[0] += moments.weight;
-        sums[1] += moments.first;
-        sums[2] += moments.second;
-      }
-    }
+    add_moments(observations, weights, means_.values.tile(), statistics);
   }
 
   void update(std::span<double> statistics, Update& update) override {

@@ -13,12 +13,12 @@ namespace baum::HWY_NAMESPACE {
 
 // Scaling by the previous step's total makes this one pass, and a power of two is exact: it takes
 // only the total's exponent bits, with no division and no logarithm.
-void absorb(const Tile& weights_ref, const ConstTile& evidence_ref, double* scales,
+void absorb(const Tile& weights_tile, const ConstTile& evidence_tile, double* scales,
             scaled::Running& running) {
+  const Tile weights = in_registers(weights_tile);
+  const ConstTile evidence = in_registers(evidence_tile);
   constexpr int mantissa_bits = 52;
   constexpr std::int64_t bias = 1023;
-  const Tile weights = weights_ref;
-  const ConstTile evidence = evidence_ref;
   for_each_group<4>(weights.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
     const hn::RebindToSigned<std::remove_const_t<decltype(G::d)>> bits;
     const hn::RebindToUnsigned<std::remove_const_t<decltype(G::d)>> unsigned_bits;
@@ -56,7 +56,10 @@ void absorb(const Tile& weights_ref, const ConstTile& evidence_ref, double* scal
   });
 }
 
-void absorb_bound(Tile lost, ConstTile evidence, const double* scales, scaled::Running& running) {
+void absorb_bound(const Tile& lost_tile, const ConstTile& evidence_tile, const double* scales,
+                  scaled::Running& running) {
+  const Tile lost = in_registers(lost_tile);
+  const ConstTile evidence = in_registers(evidence_tile);
   for_each_vector(lost.columns, [&](auto d, std::size_t lane) BAUM_KERNEL_LAMBDA {
     const auto slack = hn::Set(d, scaled::underflow_bound);
     const auto scale = hn::LoadU(d, scales + lane);
@@ -74,11 +77,11 @@ void absorb_bound(Tile lost, ConstTile evidence, const double* scales, scaled::R
   });
 }
 
-void weigh(const ConstTile& backward_ref, const ConstTile& evidence_ref, const double* scales,
-           const Tile& out_ref) {
-  const ConstTile backward = backward_ref;
-  const ConstTile evidence = evidence_ref;
-  const Tile out = out_ref;
+void weigh(const ConstTile& backward_tile, const ConstTile& evidence_tile, const double* scales,
+           const Tile& out_tile) {
+  const ConstTile backward = in_registers(backward_tile);
+  const ConstTile evidence = in_registers(evidence_tile);
+  const Tile out = in_registers(out_tile);
   for_each_group<8>(out.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
     for (std::size_t state = 0; state < out.rows; ++state) {
       BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
@@ -112,15 +115,18 @@ HWY_EXPORT(absorb_bound);
 HWY_EXPORT(weigh);
 HWY_EXPORT(multiply_entries);
 
-void scaled::absorb(Tile weights, ConstTile evidence, double* scales, Running& running) {
+void scaled::absorb(const Tile& weights, const ConstTile& evidence, double* scales,
+                    Running& running) {
   HWY_DYNAMIC_DISPATCH(absorb)(weights, evidence, scales, running);
 }
 
-void scaled::absorb_bound(Tile lost, ConstTile evidence, const double* scales, Running& running) {
+void scaled::absorb_bound(const Tile& lost, const ConstTile& evidence, const double* scales,
+                          Running& running) {
   HWY_DYNAMIC_DISPATCH(absorb_bound)(lost, evidence, scales, running);
 }
 
-void scaled::weigh(ConstTile backward, ConstTile evidence, const double* scales, Tile out) {
+void scaled::weigh(const ConstTile& backward, const ConstTile& evidence, const double* scales,
+                   const Tile& out) {
   HWY_DYNAMIC_DISPATCH(weigh)(backward, evidence, scales, out);
 }
 

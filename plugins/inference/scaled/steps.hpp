@@ -28,13 +28,15 @@ struct Running {
 
 /// Turns predicted weights into filtered ones: multiplies them by the evidence, and by the power of
 /// two that brings the previous step's total near 1. That factor goes to `scales`.
-void absorb(Tile weights, ConstTile evidence, double* scales, Running& running);
+void absorb(const Tile& weights, const ConstTile& evidence, double* scales, Running& running);
 
 /// The same for an upper bound on the weight lost to underflow. Call it after `absorb`.
-void absorb_bound(Tile lost, ConstTile evidence, const double* scales, Running& running);
+void absorb_bound(const Tile& lost, const ConstTile& evidence, const double* scales,
+                  Running& running);
 
 /// out = backward * evidence * scales.
-void weigh(ConstTile backward, ConstTile evidence, const double* scales, Tile out);
+void weigh(const ConstTile& backward, const ConstTile& evidence, const double* scales,
+           const Tile& out);
 
 /// table *= factors.
 void multiply_entries(Tile table, ConstTile factors);

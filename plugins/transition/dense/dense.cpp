@@ -17,7 +17,7 @@ constexpr double initial_end = 0.01;
 /// taken the other way round, along the rows of the transpose.
 template <typename Product>
 void apply(const Product& product, const Matrix& matrix, const Matrix& transpose_of_matrix,
-           ConstTile in, Tile out) {
+           const ConstTile& in, const Tile& out) {
   const std::size_t states = in.rows;
   if (in.columns > 1 || states < 8) return product(matrix.tile(), in, out);
   thread_local Doubles scratch;
@@ -119,19 +119,20 @@ class Dense final : public Copyable<Dense, Transition> {
     }
   }
 
-  void forward(ConstTile in, const Block& /*covariates*/, Tile out) const override {
+  void forward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
     apply(multiply, into_, moves_.values, in, out);
   }
 
-  void backward(ConstTile in, const Block& /*covariates*/, Tile out) const override {
+  void backward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
     apply(multiply, moves_.values, into_, in, out);
   }
 
-  void max_forward(ConstTile in, const Block& /*covariates*/, Tile out) const override {
+  void max_forward(const ConstTile& in, const Block& /*covariates*/,
+                   const Tile& out) const override {
     apply(max_plus, logs().into, logs().from, in, out);
   }
 
-  void best_predecessors(ConstTile in, const Block& /*covariates*/,
+  void best_predecessors(const ConstTile& in, const Block& /*covariates*/,
                          std::span<State> states) const override {
     dense::best_predecessors(in, logs().into.tile(), states);
   }
@@ -143,7 +144,7 @@ class Dense final : public Copyable<Dense, Transition> {
     statistics[from * size() + to] += weight;
   }
 
-  void accumulate(ConstTile before, ConstTile after, const Block& /*covariates*/,
+  void accumulate(const ConstTile& before, const ConstTile& after, const Block& /*covariates*/,
                   std::span<double> statistics) const override {
     add_weighted_inner_products(before, after, moves_.values.tile(), as_tile(statistics, size()));
   }

@@ -42,7 +42,8 @@ namespace baum {
 
 HWY_EXPORT(dense_best_predecessors);
 
-void dense::best_predecessors(ConstTile scores, ConstTile log_into, std::span<State> states) {
+void dense::best_predecessors(const ConstTile& scores, const ConstTile& log_into,
+                              std::span<State> states) {
   HWY_DYNAMIC_DISPATCH(dense_best_predecessors)(scores, log_into, states.data());
 }
 

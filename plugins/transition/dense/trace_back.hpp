@@ -6,6 +6,6 @@
 namespace baum::dense {
 
 /// Replaces each lane's state j by the first i that maximises scores(i, lane) + log_into(j, i).
-void best_predecessors(ConstTile scores, ConstTile log_into, std::span<State> states);
+void best_predecessors(const ConstTile& scores, const ConstTile& log_into, std::span<State> states);
 
 }  // namespace baum::dense

@@ -38,6 +38,7 @@ class IterativeTrainer : public Trainer {
 
  private:
   class Attempt;
+  void race(std::span<Attempt*> ranked, std::size_t horizon, const Executor& executor) const;
 
   std::size_t max_iterations_;
   double tolerance_;

@@ -26,6 +26,7 @@ struct Iterate {
 struct Restart {
   std::string stop_reason;  ///< `converged`, `max_iterations`, `dropped`, `failed`...
   std::vector<Iterate> history;
+  std::size_t floors = 0;  ///< Values that a floor held up in its last update.
 };
 
 struct Outcome {

@@ -11,27 +11,16 @@
 namespace baum {
 
 /// out(r, c) = sum over k of left(r, k) * right(k, c).
-void multiply(ConstTile left, ConstTile right, Tile out);
+void multiply(const ConstTile& left, const ConstTile& right, const Tile& out);
 
 /// out(r, c) = max over k of left(r, k) + right(k, c).
-void max_plus(ConstTile left, ConstTile right, Tile out);
+void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out);
 
 /// out(i, j) += weights(i, j) * sum over n of left(i, n) * right(j, n).
 void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weights, Tile out);
 
 /// Replaces each column of logarithms x by exp(x - shift), where shift is the column's maximum.
 void exponentiate_columns(Tile table, std::span<double> shifts);
-
-/// Weighted sums of 1, (x - centre) and (x - centre)^2.
-struct Moments {
-  double weight = 0;
-  double first = 0;
-  double second = 0;
-};
-
-/// Values that are NaN are left out if `skip_missing` is set.
-Moments weighted_moments(std::span<const double> values, std::span<const double> weights,
-                         double centre, bool skip_missing);
 
 /// The instruction set that the kernels run on, such as "AVX2".
 std::string simd_target();

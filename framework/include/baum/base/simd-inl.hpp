@@ -10,7 +10,7 @@
 
 #include <hwy/highway.h>
 
-#include <cstddef>
+#include "baum/base/matrix.hpp"
 
 /// Marks a lambda as part of the kernel around it.
 #define BAUM_KERNEL_LAMBDA HWY_ATTR __attribute__((always_inline))
@@ -52,6 +52,12 @@ template <typename Body>
 HWY_INLINE void for_each_vector(std::size_t size, const Body& body) {
   for_each_group<1>(
       size, [&](auto group, std::size_t first) BAUM_KERNEL_LAMBDA { body(group.d, first); });
+}
+
+/// A vector store may alias anything, so a tile held by reference would be read again after each.
+template <typename Value>
+HWY_INLINE TileOf<Value> in_registers(const TileOf<Value>& tile) {
+  return {tile.data, tile.rows, tile.columns, tile.stride};
 }
 
 template <typename D>

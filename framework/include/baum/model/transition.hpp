@@ -21,7 +21,9 @@ struct TransitionCounts {
 ///
 /// An author supplies the edges. The operators, which advance many sequences at once, default to
 /// the edges and are overridden for speed. Their tiles have a row per inner state and a column per
-/// lane, and `covariates` has a row per lane: that of the step being entered.
+/// lane, and `covariates` has a row per lane: that of the step being entered. They are called at
+/// every step, where copying a tile would cost more than a small product does, so they take
+/// references.
 class Transition : public ModelPart {
  public:
   explicit Transition(const ModelContext& context);
@@ -58,16 +60,16 @@ class Transition : public ModelPart {
   virtual bool treats_states_alike() const { return false; }
 
   /// out(j) = sum over i of in(i) * weight(i, j).
-  virtual void forward(ConstTile in, const Block& covariates, Tile out) const;
+  virtual void forward(const ConstTile& in, const Block& covariates, const Tile& out) const;
   /// out(i) = sum over j of weight(i, j) * in(j).
-  virtual void backward(ConstTile in, const Block& covariates, Tile out) const;
+  virtual void backward(const ConstTile& in, const Block& covariates, const Tile& out) const;
   /// out(j) = max over i of in(i) + log weight(i, j).
-  virtual void max_forward(ConstTile in, const Block& covariates, Tile out) const;
+  virtual void max_forward(const ConstTile& in, const Block& covariates, const Tile& out) const;
   /// Replaces each lane's state j by the first i that attains the maximum of `max_forward`.
-  virtual void best_predecessors(ConstTile in, const Block& covariates,
+  virtual void best_predecessors(const ConstTile& in, const Block& covariates,
                                  std::span<State> states) const;
   /// Counts each edge before(i) * weight(i, j) * after(j) times. The columns span many steps.
-  virtual void accumulate(ConstTile before, ConstTile after, const Block& covariates,
+  virtual void accumulate(const ConstTile& before, const ConstTile& after, const Block& covariates,
                           std::span<double> statistics) const;
 
   /// `start`, and `end` if there is one. An override appends its own to these.

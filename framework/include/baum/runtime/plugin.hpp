@@ -51,6 +51,9 @@ struct Offer {
   std::string kind;
   Declaration declaration;
   std::function<std::unique_ptr<Component>(const Options&, const Context&)> make;
+
+  /// The key that its block goes under.
+  std::string config_key() const { return kind == "reader" ? "data" : kind; }
 };
 
 /// `T` has a `static Declaration declaration()`, and is constructed from (options, context), from

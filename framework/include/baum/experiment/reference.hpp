@@ -1,0 +1,12 @@
+#pragma once
+
+#include "baum/runtime/registry.hpp"
+
+// Descriptions of a config, made from the same declarations that validate it.
+
+namespace baum {
+
+/// Markdown: every key, and every component that `registry` offers.
+std::string reference_page(const Registry& registry);
+
+}  // namespace baum

@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+include(GoogleTest)
+
+set(fixture_folder ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
+
+# Components that the product does not ship, written against the public headers alone.
+baum_add_plugin(strangers fixtures/strangers.cpp)
+set_target_properties(strangers PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fixture_folder}/strangers)
+add_custom_target(test_fixtures DEPENDS strangers)
+
+foreach(fault NO_ENTRY OLD_ABI OTHER_LIBRARY UNRESOLVED THROWS NULL_DESCRIPTOR)
+  string(TOLOWER ${fault} target)
+  add_library(${target} MODULE fixtures/broken.cpp)
+  target_link_libraries(${target} PRIVATE Baum::baum)
+  target_compile_definitions(${target} PRIVATE ${fault})
+  set_target_properties(${target} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${fixture_folder}/broken)
+  add_dependencies(test_fixtures ${target})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
+add_executable(baum_tests ${sources})
+add_dependencies(baum_tests baum_plugins test_fixtures)
+target_include_directories(baum_tests PRIVATE .)
+# The code under test is optimised in its own libraries; the tests only need to compile quickly.
+target_compile_options(baum_tests PRIVATE -O0)
+target_compile_definitions(baum_tests PRIVATE
+  BAUM_SOURCE="${PROJECT_SOURCE_DIR}" BAUM_BUILD="${PROJECT_BINARY_DIR}"
+  BAUM_FIXTURES="${fixture_folder}" BAUM_CMAKE="${CMAKE_COMMAND}")
+target_link_libraries(baum_tests PRIVATE
+  Baum::baum GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
+baum_use_highway(baum_tests)
+set_target_properties(baum_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+gtest_discover_tests(baum_tests DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,83 @@
+#include "baum/algorithm/simulation.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "support/reference.hpp"
+
+namespace baum::test {
+namespace {
+
+TEST(Sampling, ShortSequencesComeWithTheirProbabilities) {
+  const PlainHmm hmm{{0.3, 0.7}, {0.5, 0.2}, {{0.5, 0}, {0.4, 0.4}}, {{0.9, 0.1}, {0.3, 0.7}}};
+  constexpr std::size_t count = 100'000;
+  std::vector<std::pair<Walk, Values>> drawn;
+  Random random(1);
+  sample(hmm.model(), count, 3, random, [&](const Sampled& piece) {
+    for (std::size_t n = 0; n < piece.states.size(); ++n) {
+      if (piece.steps[n] == 0) drawn.emplace_back();
+      drawn.back().first.push_back(piece.states[n]);
+      drawn.back().second.push_back(piece.observations(0, n));
+    }
+  });
+  ASSERT_EQ(drawn.size(), count);
+  std::map<std::pair<Walk, Values>, double> seen;
+  for (const auto& sequence : drawn) ++seen[sequence];
+  for (const auto& [sequence, times] : seen) {
+    const bool has_ended = sequence.first.size() < 3;  // else the cap cut it off
+    const double expected =
+        count * std::exp(hmm.log_joint(sequence.first, sequence.second, has_ended));
+    EXPECT_NEAR(times, expected, 5 * std::sqrt(expected));
+  }
+}
+
+TEST(Sampling, GaussianColumnsHaveTheirMoments) {
+  Random random(2);
+  const PlainHmm hmm{{1}, {}, {{1}}, {}, {{3, -1}}, {{4, 0.25}}};
+  sample(hmm.model(), 1, 30'000, random, [&](const Sampled& piece) {
+    for (std::size_t column = 0; column < 2; ++column) {
+      double squares = 0;
+      for (const double x : piece.observations.row(column))
+        squares += std::pow(x - hmm.means[0][column], 2);
+      EXPECT_NEAR(sum(piece.observations.row(column)) / 30'000, hmm.means[0][column], 0.05);
+      expect_close(squares / 30'000, hmm.variances[0][column], 0.04);
+    }
+  });
+}
+
+TEST(Forecast, IsFilteringThroughMissingSteps) {
+  for_many_seeds(20, [](Random& random) {
+    const PlainHmm hmm = PlainHmm::random(3, random);
+    const Model model = hmm.model();
+    Values x = hmm.simulate(3, random);
+    const Dataset data = dataset_for(model, {x}, hmm.width());
+    x.resize(6 * hmm.width(), NAN);
+    std::size_t horizons = 0;
+    forecast_states(*make<Inference>("scaled"), {model, data, one_thread()}, 3,
+                    [&](std::size_t, std::size_t horizon, std::span<const double> states) {
+                      const Values all =
+                          Enumeration(states.size(), 3 + horizon, [&](const Walk& walk) {
+                            return hmm.log_joint(walk, x, false);
+                          }).marginals();
+                      expect_close(states, std::span(all).last(states.size()));
+                      EXPECT_EQ(horizon, ++horizons);
+                    });
+    EXPECT_EQ(horizons, 3);
+  });
+}
+
+TEST(Forecast, PredictsTheMixtureOfTheStates) {
+  const Rows moves = {{0.5, 0.5}, {0.5, 0.5}};
+  const Model numeric = PlainHmm{{1, 0}, {}, moves, {}, {{0}, {4}}, {{1}, {5}}}.model();
+  const Prediction spread(numeric.emission(), dataset_for(numeric, {{0}}).observations());
+  EXPECT_THAT(spread.names(), ElementsAre("mean(0)", "sd(0)"));
+  expect_close(spread(Values{0.75, 0.25}), Values{1, std::sqrt(0.75 * 2 + 0.25 * 14)});
+
+  const Model symbolic = PlainHmm{{1, 0}, {}, moves, {{1, 0}, {0.2, 0.8}}}.model();
+  const Prediction symbols(symbolic.emission(), dataset_for(symbolic, {{0}}).observations());
+  EXPECT_THAT(symbols.names(), ElementsAre("p(0)", "p(1)"));
+  expect_close(symbols(Values{0.75, 0.25}), Values{0.8, 0.2});
+}
+
+}  // namespace
+}  // namespace baum::test
