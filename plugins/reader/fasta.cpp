@@ -42,7 +42,8 @@ class Records {
     collector_.at_line(number);
     if (line.starts_with('>')) {
       const std::string_view title = trim(line.substr(1));
-      collector_.begin_sequence(title.substr(0, title.find_first_of(" \t")));
+      collector_.begin_sequence(
+          title.substr(0, std::min(title.find_first_of(" \t"), title.find("\u00a0"))));
       has_record_ = true;
     }
     if (!is_sequence_line(line)) return;

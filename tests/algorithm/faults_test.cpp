@@ -181,7 +181,7 @@ TEST(DegenerateFits, ARestartThatCollapsesRanksLast) {
   Random random(5);
   Values x = two_gaussians(3).simulate(300, random);
   for (std::size_t step = 0; step < 100; ++step) x[step] += 7;
-  for (std::size_t step = 110; step < x.size(); step += 15) x[step] = -3.5;
+  for (std::size_t step = 110; step < x.size(); step += 8) x[step] = -6;
   const Outcome outcome =
       fit_to(model_from("{states: 3, emission: gaussian}"), x, "{type: baum_welch, restarts: 40}");
   EXPECT_THAT(table_of(outcome.model, "emission.variances"), testing::Each(testing::Gt(1e-3)));

@@ -103,7 +103,7 @@ TEST_F(Readers, TablesAsPeopleSaveThem) {
            "River flow, by year\n\nyear,flow\n1,0.5\n2,1.25\n3,-7\n",
            "sep=;\nyear;flow\n1;0.5\n2;1.250\n3;-7\n",
            "flow,note\n0.5,\"two\nlines, \"\"quoted\"\"\"\n1.25\n-7,x\n",
-           "flow\n0,5\n1,25\n-7\n\n",
+           "flow\n0,5\n1,25\n\u22127\n\n",
        }) {
     EXPECT_EQ(flow(form), "0: 0.5 1.25 -7") << form;
   }
@@ -152,6 +152,8 @@ TEST_F(Readers, SymbolsAndLabelsInTables) {
 
 TEST_F(Readers, DoubtfulTablesGetAMessage) {
   EXPECT_REFUSED(flow("year,flow\n1,0.5\n2,about 1\n"), HasSubstr("t.csv:3: 'about 1'"));
+  EXPECT_REFUSED(flow("year,flow\n1,2\n2,3\nTotal,5\n\n"), HasSubstr("t.csv:4:"),
+                 HasSubstr("a total"));
   EXPECT_REFUSED(flow("year,flow\n1,inf\n"), HasSubstr("t.csv:2:"));
   EXPECT_REFUSED(flow("year,level\n1,0.5\n"), HasSubstr("'flow'"), HasSubstr("year, level"));
   EXPECT_REFUSED(flow("year,flow\n1,0.5\n", ""), HasSubstr("data.columns"));

@@ -14,7 +14,10 @@ namespace baum::HWY_NAMESPACE {
 // A group of observations stays in registers while all the columns are added to it.
 void gaussian_log_densities(const gaussian::Terms& terms, const Block& observations, Tile out) {
   for (std::size_t state = 0; state < out.rows; ++state) {
-    const double constant = sum(terms.constants.row(state));
+    double constant = 0;
+    for (std::size_t column = 0; column < observations.width(); ++column) {
+      if (!observations.may_be_missing(column)) constant += terms.constants(state, column);
+    }
     for_each_group<8>(out.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
       typename G::Vector totals[G::count];
       BAUM_UNROLL for (auto& total : totals) total = hn::Set(G::d, constant);
@@ -29,8 +32,8 @@ void gaussian_log_densities(const gaussian::Terms& terms, const Block& observati
           const auto own_constant = hn::Set(G::d, terms.constants(state, column));
           BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
             const auto z = standardised(v);
-            totals[v] =
-                hn::Sub(totals[v], hn::IfThenElse(hn::Eq(z, z), hn::Mul(z, z), own_constant));
+            const auto term = hn::NegMulAdd(z, z, own_constant);
+            totals[v] = hn::Add(totals[v], hn::IfThenElseZero(hn::Eq(z, z), term));
           }
         } else {
           BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {

@@ -23,7 +23,8 @@ std::optional<double> NumberReader::read(std::string_view cell, std::size_t line
   std::optional<double> value = parse_number(cell);
   if (value && mark_ == '.') return value;
   if (!value) {
-    copy_ = cell;
+    constexpr std::string_view minus = "\u2212";
+    copy_ = cell.starts_with(minus) ? cat('-', cell.substr(minus.size())) : std::string(cell);
     std::ranges::replace(copy_, ',', '.');
     value = parse_number(copy_);
   }

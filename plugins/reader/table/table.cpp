@@ -1,5 +1,7 @@
 // CSV and TSV: a step on each row.
 
+#include <array>
+
 #include "baum/data/text_file.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "layout.hpp"
@@ -20,6 +22,16 @@ struct Meaning {
   bool has_quotes;
 };
 
+/// Spreadsheets often close a table with such a row.
+bool names_a_summary(std::string_view cell) {
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  const auto is_word = [&](std::string_view word) {
+    return std::ranges::equal(cell, word, [](char a, char b) { return (a | 0x20) == b; });
+  };
+  return std::ranges::any_of(std::array{"total", "totals", "grand total", "sum", "mean", "average"},
+                             is_word);
+}
+
 /// Turns the lines below the header into steps.
 class Body {
  public:
@@ -32,6 +44,7 @@ class Body {
         numbers_(meaning.decimal_mark, layout_.separator, file) {
     for (const std::size_t cell : layout_.cells) needed_ = std::max(needed_, cell + 1);
     if (layout_.sequence) needed_ = std::max(needed_, *layout_.sequence + 1);
+    first_cell_is_free_ = std::ranges::count(layout_.cells, 0) == 0 && layout_.labels != 0;
   }
 
   void add(std::string_view text, std::size_t line) {
@@ -53,6 +66,10 @@ class Body {
   void finish() {
     if (row_.is_inside_row()) refuse_quotes();
     numbers_.finish();
+    if (summary_rows_ == 1 && ends_with_summary_) {
+      throw InputError(file_.at(last_step_line_),
+                       "the last row looks like a total or an average, not a step; delete it");
+    }
     if (meaning_.empty_rows == "missing") resolve_empty_rows();
   }
 
@@ -104,6 +121,9 @@ class Body {
       collector_.refuse(cat("this row has ", count_of(row_.size(), "cell"), ", and the table ",
                             count_of(layout_.width, "column")));
     }
+    ends_with_summary_ = first_cell_is_free_ && names_a_summary(row_[0]);
+    summary_rows_ += ends_with_summary_ ? 1 : 0;
+    last_step_line_ = line_;
     enter_sequence();
     for (std::size_t column = 0; column < layout_.cells.size(); ++column) {
       put(column, row_[layout_.cells[column]]);
@@ -144,6 +164,10 @@ class Body {
   std::size_t line_ = 0;    ///< Where the current row began.
   std::size_t empty_rows_ = 0;
   std::size_t first_empty_line_ = 0;
+  std::size_t last_step_line_ = 0;
+  std::size_t summary_rows_ = 0;
+  bool ends_with_summary_ = false;
+  bool first_cell_is_free_ = false;  ///< It holds neither an observation nor a label.
   bool has_begun_ = false;
 };
 
