@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Baum VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Hidden Markov models, assembled from plugins")
 
 option(BAUM_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(BAUM_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(BAUM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -14,12 +15,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 
 include(GNUInstallDirs)
 include(framework/cmake/BaumPlugin.cmake)
+include(framework/cmake/Dependencies.cmake)
 
 # The build tree has the shape of an install: libbaum finds its plugins beside itself in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-
-find_package(hwy 1.0 REQUIRED CONFIG)
 
 # Compiles a target's Highway kernels for each instruction set, to be chosen at run time.
 function(baum_use_highway target)
@@ -41,3 +41,4 @@ endif()
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/baum)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/baum)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/baum)
+include(framework/cmake/Packaging.cmake)

@@ -3,10 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-build_packages=(g++ cmake ninja-build pkg-config libboost-dev libboost-program-options-dev
+build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev
   libyaml-cpp-dev libspdlog-dev libfmt-dev libhwy-dev libtbb-dev nlohmann-json3-dev zlib1g-dev
   libcsv-dev libutf8proc-dev libxxhash-dev)
-test_packages=(libgtest-dev libgmock-dev)
+test_packages=(libgtest-dev libgmock-dev python3-dev python3-venv)
 
 usage() {
   cat <<'TEXT'
@@ -43,27 +43,6 @@ install_missing() {
   fi
 }
 
-# Without apt, look for each package's program or header, and leave the installing to the user.
-list_missing() {
-  local -A headers=([libboost-dev]=boost/dll.hpp [libboost-program-options-dev]=boost/program_options.hpp
-    [libyaml-cpp-dev]=yaml-cpp/yaml.h [libspdlog-dev]=spdlog/spdlog.h [libfmt-dev]=fmt/core.h
-    [libhwy-dev]=hwy/highway.h [libtbb-dev]=oneapi/tbb.h [nlohmann-json3-dev]=nlohmann/json.hpp
-    [zlib1g-dev]=zlib.h [libcsv-dev]=csv.h [libutf8proc-dev]=utf8proc.h [libxxhash-dev]=xxhash.h
-    [libgtest-dev]=gtest/gtest.h [libgmock-dev]=gmock/gmock.h)
-  local -A programs=([g++]=${CXX:-c++} [cmake]=cmake [ninja-build]=ninja [pkg-config]=pkg-config)
-  local missing=() package
-  for package in "$@"; do
-    if [[ -v programs[$package] ]]; then
-      command -v "${programs[$package]}" >/dev/null || missing+=("$package")
-    elif ! "${CXX:-c++}" -std=c++20 -E -x c++ - <<<"#include <${headers[$package]}>" &>/dev/null; then
-      missing+=("$package (${headers[$package]})")
-    fi
-  done
-  ((${#missing[@]})) || return 0
-  echo "These seem to be missing. The names are Debian's; install your system's equivalents:" >&2
-  printf '  %s\n' "${missing[@]}" >&2
-}
-
 action=${1:-}
 case $action in
   demo | build) preset=release packages=("${build_packages[@]}") ;;
@@ -75,10 +54,17 @@ shift
 
 if command -v apt-get >/dev/null; then
   install_missing "${packages[@]}"
-else
-  list_missing "${packages[@]}"
+elif ! command -v cmake >/dev/null || ! command -v ninja >/dev/null; then
+  echo "Install a C++20 compiler, CMake and Ninja; CMake then lists any library that is missing." >&2
+  exit 1
 fi
 
+if [[ $action == test ]]; then
+  # The Python package is tested too, beside hmmlearn, in an environment of its own.
+  [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+  build/venv/bin/pip install --quiet --disable-pip-version-check --requirement tests/python/requirements.txt
+  set -- -DBAUM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python" "$@"
+fi
 cmake --preset "$preset" --log-level=WARNING "$@" >/dev/null
 if [[ $action == test ]]; then
   cmake --build --preset test --parallel "$(nproc)"

@@ -1,5 +1,3 @@
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
-
 add_executable(baum_cli cli/commands.cpp cli/main.cpp cli/plugins.cpp)
 add_executable(Baum::cli ALIAS baum_cli)
 target_link_libraries(baum_cli PRIVATE Baum::baum Boost::program_options)
@@ -8,3 +6,7 @@ set_target_properties(baum_cli PROPERTIES
   OUTPUT_NAME baum EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
 install(TARGETS baum_cli EXPORT Baum)
+
+if(BAUM_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -1,6 +1,3 @@
-find_package(TBB REQUIRED CONFIG)
-find_library(CSV_LIBRARY csv REQUIRED)
-
 add_custom_target(baum_plugins)
 
 # A component is one file, <kind>/<name>.cpp, or one folder, <kind>/<name>/.
@@ -30,3 +27,7 @@ foreach(target decoder_viterbi emission_gaussian inference_scaled transition_den
 endforeach()
 target_link_libraries(executor_threads PRIVATE TBB::tbb)
 target_link_libraries(reader_table PRIVATE ${CSV_LIBRARY})
+target_include_directories(reader_table SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+
+# The template is a project of its own, to be copied and built against an install.
+install(DIRECTORY template DESTINATION ${CMAKE_INSTALL_DATADIR}/baum)

@@ -1,6 +1,3 @@
-find_package(GTest REQUIRED CONFIG)
-find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
 include(GoogleTest)
 
 set(fixture_folder ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
@@ -8,7 +5,14 @@ set(fixture_folder ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 # Components that the product does not ship, written against the public headers alone.
 baum_add_plugin(strangers fixtures/strangers.cpp)
 set_target_properties(strangers PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fixture_folder}/strangers)
-add_custom_target(test_fixtures DEPENDS strangers)
+baum_add_plugin(mistakes fixtures/mistakes.cpp)
+set_target_properties(mistakes PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fixture_folder}/mistakes)
+target_compile_options(mistakes PRIVATE -O1)
+add_custom_target(test_fixtures DEPENDS strangers mistakes)
+
+# The manual's test builds the template against an install. Here it meets our warnings and linters.
+add_library(template_source OBJECT ../plugins/template/exponential.cpp)
+target_link_libraries(template_source PRIVATE Baum::baum)
 
 foreach(fault NO_ENTRY OLD_ABI OTHER_LIBRARY UNRESOLVED THROWS NULL_DESCRIPTOR)
   string(TOLOWER ${fault} target)
@@ -27,9 +31,16 @@ target_include_directories(baum_tests PRIVATE .)
 target_compile_options(baum_tests PRIVATE -O0)
 target_compile_definitions(baum_tests PRIVATE
   BAUM_SOURCE="${PROJECT_SOURCE_DIR}" BAUM_BUILD="${PROJECT_BINARY_DIR}"
-  BAUM_FIXTURES="${fixture_folder}" BAUM_CMAKE="${CMAKE_COMMAND}")
+  BAUM_FIXTURES="${fixture_folder}" BAUM_CMAKE="${CMAKE_COMMAND}"
+  BAUM_CXX="${CMAKE_CXX_COMPILER}" BAUM_CXX_FLAGS="${CMAKE_CXX_FLAGS}")
 target_link_libraries(baum_tests PRIVATE
   Baum::baum GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
 baum_use_highway(baum_tests)
 set_target_properties(baum_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-gtest_discover_tests(baum_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(baum_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(BAUM_BUILD_PYTHON)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;BAUM_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/baum")
+endif()

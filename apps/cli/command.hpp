@@ -3,7 +3,7 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/variables_map.hpp>
 
-#include "baum/base/text.hpp"
+#include "baum/base/setting.hpp"
 
 namespace baum::cli {
 
@@ -34,6 +34,9 @@ const std::vector<Command>& commands();
 
 /// Writes to standard output. Throws if that fails, as on a full disk.
 void print(std::string_view text);
+
+/// The config of a command that takes no file.
+Setting overrides_only(const Invocation& invocation);
 
 void describe_plugins(const Invocation& invocation);
 

@@ -1,5 +1,6 @@
 #include <boost/program_options/value_semantic.hpp>
 
+#include "baum/conformance/check.hpp"
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/run.hpp"
 #include "command.hpp"
@@ -17,14 +18,14 @@ void run_experiment(const Invocation& call) {
   const std::filesystem::path file = call.arguments[0];
   RunOptions options{.name = file.stem(), .replace = call.flags.count("replace") > 0};
   if (call.flags.count("out") > 0) options.folder = call.flags["out"].as<std::string>();
-  Experiment experiment(load_config(file, call.overrides), call.threads);
+  Experiment experiment(load_config(file, call.overrides), {call.threads});
   print(summarise(experiment, run(experiment, options)));
 }
 
 /// Opens MODEL and prints the table that `write(saved, out)` makes.
 template <typename Write>
 void print_table(const Invocation& call, const Write& write) {
-  const SavedModel saved(load_config(call.arguments[0], call.overrides), call.threads);
+  const SavedModel saved(load_config(call.arguments[0], call.overrides), {call.threads});
   TableWriter out(print);
   write(saved, out);
   out.flush();
@@ -34,7 +35,7 @@ void print_table(const Invocation& call, const Write& write) {
 template <typename Write, typename... Extra>
 void print_for_data(const Invocation& call, const Write& write, Extra... extra) {
   print_table(call, [&](const SavedModel& saved, TableWriter& out) {
-    write(saved.setup(), saved.read(call.arguments[1]), extra..., out);
+    write(saved.setup(), saved.read(std::filesystem::path(call.arguments[1])), extra..., out);
   });
 }
 
@@ -47,6 +48,15 @@ void decode(const Invocation& call) {
   print_for_data(call, write_decoded, static_cast<PathFormat>(found - names.begin()));
 }
 
+void check(const Invocation& call) {
+  const std::size_t broken = conformance::check_library(call.arguments[0], overrides_only(call),
+                                                        [](std::string_view text) {
+                                                          print(text);
+                                                          std::fflush(stdout);
+                                                        });
+  if (broken > 0) throw std::runtime_error(cat(count_of(broken, "law"), " broke"));
+}
+
 void sample(const Invocation& call) {
   print_table(call, [&](const SavedModel& saved, TableWriter& out) {
     write_samples(saved, call.count("sequences"), call.count("length"), out);
@@ -54,6 +64,12 @@ void sample(const Invocation& call) {
 }
 
 }  // namespace
+
+Setting overrides_only(const Invocation& invocation) {
+  Setting config = Setting::map();
+  for (const std::string& assignment : invocation.overrides) apply_override(config, assignment);
+  return Options(config_schema(), config, "the config").values();
+}
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
@@ -125,6 +141,14 @@ const std::vector<Command>& commands() {
          add("sequences", text_value("S")->default_value("1"), "how many sequences");
        },
        sample},
+      {"check",
+       {"LIBRARY"},
+       "hold a plugin library to its interfaces' laws",
+       "Tries each component on its own example, in a child process, and says which law broke.\n"
+       "The exit status is 1 if any did.",
+       {"baum check \"$(baum plugins emission | grep -o '/.*gaussian.so')\""},
+       no_flags,
+       check},
       {"plugins",
        {"[KIND]", "[NAME]"},
        "the components, and their parameters",
@@ -132,6 +156,7 @@ const std::vector<Command>& commands() {
        {"baum plugins", "baum plugins trainer", "baum plugins emission gaussian"},
        [](Add& add) {
          add("reference", "print every key and component as a Markdown page");
+         add("schema", "print a JSON Schema of configs, for editors");
          add("manifest", text_value("LIBRARY"),
              "write a library's manifest beside it; builds do this");
        },

@@ -129,11 +129,7 @@ void dispatch(Names words) {
 }  // namespace
 
 std::size_t Invocation::count(const std::string& flag) const {
-  const Option option{.name = "--" + flag, .type = Type::integer, .minimum = 1};
-  Setting given = Setting::map();
-  given.set(option.name, Setting::plain(flags[flag].as<std::string>()));
-  return static_cast<std::size_t>(
-      Options({option}, given, "the command")[option.name].as_integer());
+  return positive_count("--" + flag, Setting::plain(flags[flag].as<std::string>()));
 }
 
 void print(std::string_view text) {

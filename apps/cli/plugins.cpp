@@ -3,7 +3,6 @@
 #include <fstream>
 #include <map>
 
-#include "baum/experiment/config.hpp"
 #include "baum/experiment/experiment.hpp"
 #include "baum/experiment/reference.hpp"
 #include "baum/experiment/yaml.hpp"
@@ -65,11 +64,10 @@ void describe_plugins(const Invocation& invocation) {
   if (invocation.flags.count("manifest") > 0) {
     return write_manifest(invocation.flags["manifest"].as<std::string>());
   }
-  Setting config = Setting::map();
-  for (const std::string& assignment : invocation.overrides) apply_override(config, assignment);
-  const auto registry = registry_for(Options(config_schema(), config, "the config").values(), true);
+  const auto registry = registry_for(overrides_only(invocation), true);
 
   if (invocation.flags.count("reference") > 0) return print(reference_page(*registry));
+  if (invocation.flags.count("schema") > 0) return print(json_schema(*registry));
   const Names& arguments = invocation.arguments;
   if (arguments.empty()) return list_components(*registry, Registry::kinds());
   if (std::ranges::count(Registry::kinds(), arguments[0]) == 0) {

@@ -15,6 +15,8 @@ class Posterior final : public Decoder {
             .example = "posterior"};
   }
 
+  Claim claim() const override { return Claim::likeliest_states; }
+
   std::vector<Paths> decode(const Problem& problem, const Inference& inference) const override {
     std::vector<Paths> results;
     for (const Sequence& sequence : problem.data.sequences()) {

@@ -56,11 +56,12 @@ std::shared_ptr<const Vocabulary> given_symbols(const Options& options) {
   Vocabulary symbols(options["symbols"].as_names());
   if (!options["symbols"].is_null()) {
     if (symbols.size() == 0) options["symbols"].refuse("the list of symbols is empty");
-  } else if (!table.items().empty()) {
+  } else if (!table.is_null()) {
     for (const Setting& row : table.items()) {
       for (const std::string& key : row.keys()) symbols.add(compose(key).value_or(key));
     }
-    if (symbols.size() == 0) symbols = Vocabulary(numbered(table.items()[0].as_items().size()));
+    const Setting& first_row = table.items().empty() ? table : table.items()[0];
+    if (symbols.size() == 0) symbols = Vocabulary(numbered(typed_width(first_row)));
   } else {
     return nullptr;
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "baum/algorithm/lanes.hpp"
+#include "baum/algorithm/sequence_view.hpp"
 #include "baum/runtime/plugin.hpp"
 
 namespace baum {
@@ -24,12 +24,6 @@ double normalise(std::span<double> logs) {
   return top + total;
 }
 
-struct Move {
-  State from;
-  State to;
-  double log_weight;
-};
-
 /// Logarithms by step and state. Each row is kept normalised, with its total set aside, so that
 /// precision does not fall as the sequence grows.
 struct Scores {
@@ -48,24 +42,21 @@ struct Scores {
 class Recursions {
  public:
   Recursions(const Problem& problem, std::size_t sequence)
-      : problem_(problem), transition_(problem.model.transition()), batch_{{sequence}} {
-    lanes_.load(problem, batch_);
-    require_memory(40.0 * static_cast<double>(steps()) * static_cast<double>(states()),
-                   cat("a sequence of ", steps(), " steps with ", states(), " states"));
-    Matrix by_state(states(), steps());
-    lanes_.log_evidence(0, by_state.tile());
-    evidence_ = {transposed(by_state.tile())};
+      : problem_(problem),
+        sequence_(sequence),
+        view_(problem, sequence),
+        evidence_{view_.log_evidence()} {
     for (std::size_t step = 0; step < steps(); ++step) {
       evidence_.offsets.push_back(normalise(evidence_.rows.row(step)));
     }
-    for (const double weight : transition_.end_weights()) log_end_.push_back(std::log(weight));
     run_forward();
   }
 
   double log_likelihood() const {
     double ending = log_zero;
     for (std::size_t state = 0; state < states(); ++state) {
-      ending = log_add(ending, forward_.rows(steps() - 1, state) + log_end_[state]);
+      ending = log_add(
+          ending, forward_.rows(steps() - 1, state) + view_.log_end(static_cast<State>(state)));
     }
     return forward_.offsets.back() + ending;
   }
@@ -96,24 +87,24 @@ class Recursions {
     }
     std::vector<double> pairs;
     for (std::size_t step = 1; step < steps(); ++step) {
-      const std::vector<Move>& moves = moves_into(step);
       pairs.clear();
-      for (const Move& move : moves) {
-        pairs.push_back(forward_.rows(step - 1, move.from) + ahead(move, step));
-      }
+      for_each_move(step, [&](State from, const LogEdge& edge) {
+        pairs.push_back(forward_.rows(step - 1, from) + ahead(edge, step));
+      });
       normalise(pairs);
-      for (std::size_t index = 0; index < moves.size(); ++index) {
-        transition_.count(moves[index].from, moves[index].to, std::exp(pairs[index]),
-                          lanes_.covariates(step), counts.moves);
-      }
+      auto pair = pairs.begin();
+      for_each_move(step, [&](State from, const LogEdge& edge) {
+        problem_.model.transition().count(from, edge.to, std::exp(*pair++),
+                                          view_.lanes().covariates(step), counts.moves);
+      });
     }
-    lanes_.accumulate(0, transposed(marginals.tile()).tile(), statistics);
+    view_.lanes().accumulate(0, transposed(marginals.tile()).tile(), statistics);
     statistics.log_likelihood() += log_likelihood();
   }
 
  private:
-  std::size_t steps() const { return lanes_.steps(); }
-  std::size_t states() const { return transition_.inner_size(); }
+  std::size_t steps() const { return view_.steps(); }
+  std::size_t states() const { return view_.states(); }
 
   static Matrix probabilities(Matrix logs) {
     for (std::size_t step = 0; step < logs.rows(); ++step) normalise(logs.row(step));
@@ -121,32 +112,25 @@ class Recursions {
     return logs;
   }
 
-  const std::vector<Move>& moves_into(std::size_t step) {
-    const Block covariates = lanes_.covariates(step);
-    if (!moves_.empty() && covariates.width() == 0) return moves_;
-    moves_.clear();
-    std::vector<Edge> edges;
+  /// Calls `visit(from, edge)` for every edge into `step`.
+  template <typename Visit>
+  void for_each_move(std::size_t step, const Visit& visit) {
     for (State from = 0; from < static_cast<State>(states()); ++from) {
-      edges.clear();
-      transition_.successors(from, covariates, edges);
-      for (const Edge& edge : edges) moves_.push_back({from, edge.to, std::log(edge.weight)});
+      for (const LogEdge& edge : view_.successors(from, step)) visit(from, edge);
     }
-    return moves_;
   }
 
   // forward(t, j) = evidence(t, j) * sum over i of forward(t - 1, i) * weight(i, j)
   void run_forward() {
     forward_ = {Matrix(steps(), states(), log_zero)};
-    std::ranges::transform(transition_.start_weights(), forward_.rows.row(0).begin(),
-                           [](double weight) { return std::log(weight); });
+    for (const LogEdge& start : view_.starts()) forward_.rows(0, start.to) = start.log_weight;
     double offset = 0;
     for (std::size_t step = 0; step < steps(); ++step) {
       const std::span<double> now = forward_.rows.row(step);
       if (step > 0) {
-        for (const Move& move : moves_into(step)) {
-          now[move.to] =
-              log_add(now[move.to], forward_.rows(step - 1, move.from) + move.log_weight);
-        }
+        for_each_move(step, [&](State from, const LogEdge& edge) {
+          now[edge.to] = log_add(now[edge.to], forward_.rows(step - 1, from) + edge.log_weight);
+        });
       }
       std::ranges::transform(now, evidence_.rows.row(step), now.begin(), std::plus());
       offset += evidence_.offsets[step] + normalise(now);
@@ -157,22 +141,22 @@ class Recursions {
   }
 
   /// All that follows from taking `move` into `step`. The evidence is that of the state entered.
-  double ahead(const Move& move, std::size_t step) const {
+  double ahead(const LogEdge& move, std::size_t step) const {
     return move.log_weight + evidence_.rows(step, move.to) + backward_.rows(step, move.to);
   }
 
   // backward(t - 1, i) = sum over j of weight(i, j) * evidence(t, j) * backward(t, j)
   void run_backward() {
     require_possible_steps();
-    if (log_likelihood() == log_zero)
-      throw ImpossibleSequence(problem_.data, lanes_.sequence(0), steps());
+    if (log_likelihood() == log_zero) throw ImpossibleSequence(problem_.data, sequence_, steps());
     backward_ = {Matrix(steps(), states(), log_zero), std::vector<double>(steps())};
-    std::ranges::copy(log_end_, backward_.rows.row(steps() - 1).begin());
+    for (State state = 0; state < static_cast<State>(states()); ++state)
+      backward_.rows(steps() - 1, state) = view_.log_end(state);
     for (std::size_t step = steps() - 1; step > 0; --step) {
       const std::span<double> before = backward_.rows.row(step - 1);
-      for (const Move& move : moves_into(step)) {
-        before[move.from] = log_add(before[move.from], ahead(move, step));
-      }
+      for_each_move(step, [&](State from, const LogEdge& edge) {
+        before[from] = log_add(before[from], ahead(edge, step));
+      });
       backward_.offsets[step - 1] =
           backward_.offsets[step] + evidence_.offsets[step] + normalise(before);
     }
@@ -181,16 +165,13 @@ class Recursions {
   void require_possible_steps() const {
     const auto first = std::ranges::find(forward_.offsets, log_zero);
     if (first == forward_.offsets.end()) return;
-    throw ImpossibleSequence(problem_.data, lanes_.sequence(0),
+    throw ImpossibleSequence(problem_.data, sequence_,
                              static_cast<std::size_t>(first - forward_.offsets.begin()));
   }
 
   const Problem& problem_;
-  const Transition& transition_;
-  Batch batch_;
-  Lanes lanes_;
-  std::vector<double> log_end_;
-  std::vector<Move> moves_;
+  std::size_t sequence_;
+  SequenceView view_;
   Scores evidence_;
   Scores forward_;
   Scores backward_;

@@ -120,6 +120,7 @@ class FastaReader final : public Reader {
                     TextFile::encoding_option()},
         .example = "{type: fasta, alphabet: dna}",
         .extensions = {".fa", ".fasta", ".fna", ".faa", ".ffn", ".fas"},
+        .example_file = ">first\nACGTN\nacg\n>second\nTTA\n",
     };
   }
 

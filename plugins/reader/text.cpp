@@ -49,11 +49,11 @@ class TextReader final : public Reader {
                      .choices = {"words", "characters"}},
                     {"join_lines", Type::flag, "Read the whole file as one sequence.",
                      Setting::flag(false)},
-                    {"missing", Type::names, "Words or characters that stand for a missing value.",
-                     Setting::list()},
+                    {"missing", Type::names, "Words or characters that stand for a missing value."},
                     TextFile::encoding_option()},
         .example = "{type: text, split: characters}",
         .extensions = {".txt", ".text"},
+        .example_file = "abba\nba\n",
     };
   }
 
@@ -84,7 +84,8 @@ class TextReader final : public Reader {
 
  private:
   void put(std::string_view token, Collector& collector) const {
-    if (missing_.size() > 0 && missing_.find(token) != missing_symbol) {
+    if (missing_.size() > 0 && (missing_.find(token) != missing_symbol ||
+                                missing_.find(without_zero_fraction(token)) != missing_symbol)) {
       collector.put_missing(0);
     } else {
       collector.put_text(0, token);

@@ -66,6 +66,17 @@ TEST(Forecast, IsFilteringThroughMissingSteps) {
   });
 }
 
+TEST(Forecast, FollowsAStateThatUnderflowedIfNoOtherCanGoOn) {
+  const Model model =
+      PlainHmm{{0.5, 0.5}, {1, 0.5}, {{0, 0}, {0, 0.5}}, {}, {{0}, {50}}, {{1}, {1}}}.model();
+  Values all;
+  forecast_states(*make<Inference>("scaled"), {model, dataset_for(model, {{0}}), one_thread()}, 2,
+                  [&](std::size_t, std::size_t, std::span<const double> states) {
+                    all.insert(all.end(), states.begin(), states.end());
+                  });
+  EXPECT_THAT(all, ElementsAre(0, 1, 0, 1));
+}
+
 TEST(Forecast, PredictsTheMixtureOfTheStates) {
   const Rows moves = {{0.5, 0.5}, {0.5, 0.5}};
   const Model numeric = PlainHmm{{1, 0}, {}, moves, {}, {{0}, {4}}, {{1}, {5}}}.model();

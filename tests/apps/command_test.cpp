@@ -138,6 +138,41 @@ TEST_F(RunFolders, AnImpossibleTestSequenceCostsOnlyItself) {
   EXPECT_EQ(output("cut -f 1 out/segments.tsv | uniq | xargs"), "sequence 0\n");
 }
 
+TEST_F(RunFolders, TestDataNeedsNoLabels) {
+  write("new.csv", "roll\n6\n6\n1\n");
+  output("baum run configs/casino.yaml data.test=new.csv --out out");
+  EXPECT_EQ(metrics()["test"]["observations"], 3);
+  EXPECT_FALSE(metrics()["test"].contains("accuracy"));
+}
+
+TEST_F(RunFolders, LargeTablesLieBesideTheModelAndNowhereElse) {
+  output("seq 6000 | xargs -n 20 > words.txt");
+  output(
+      "baum run configs/lambda-phage.yaml data.train=words.txt trainer.max_iterations=2 --out out");
+  EXPECT_THAT(contents(folder / "out/model.yaml"), HasSubstr("model.emission.probabilities.npy"));
+  output("mv out moved; baum run moved/model.yaml data.train=words.txt trainer=none --out out");
+  EXPECT_EQ(metrics()["train"]["log_likelihood"], metrics("moved")["train"]["log_likelihood"]);
+  output(
+      "cmp moved/*.npy out/*.npy; sed 's|model.emission|../out/&|' moved/model.yaml > "
+      "moved/far.yaml");
+  EXPECT_THAT(complaint("baum score moved/far.yaml words.txt"), HasSubstr("must lie beside"));
+  EXPECT_THAT(complaint("rm moved/*.npy; baum score moved words.txt"),
+              HasSubstr(".npy: cannot open"));
+}
+
+TEST_F(Command, AModelRemembersWhichColumnIsWhichAndReadsItsOwnSamples) {
+  write("a.tsv", "sequence\tstep\tstate\tx\ty\n0\t0\t0\t1\t100\n0\t1\t0\t2\t300\n");
+  write("b.csv", "y,x\n100,1\n300,2\n");
+  output("baum run configs/nile.yaml data={train:\\ a.tsv} model.states=1 --out out");
+  EXPECT_EQ(output("baum score out a.tsv"), output("baum score out b.csv"));
+
+  write("c.csv", "1,5\n2,25\n4\n");
+  output(
+      "baum run configs/nile.yaml 'data={train: c.csv, decimal: comma, header: false, columns: "
+      "state}' model.states=1 --out c");
+  EXPECT_THAT(output("baum sample c --length 9 > s.tsv; baum score c s.tsv"), HasSubstr("0\t9"));
+}
+
 TEST_F(Command, NewDataIsReadByItsOwnExtension) {
   write("odd.txt", "id;x\np;a\np;b\n");
   output(
@@ -156,6 +191,7 @@ TEST_F(Command, FoldersAndListsOfFilesAreRead) {
   write("parts/b.txt", "eat\n");
   write("parts/a.txt", "game game\n");
   write("parts/.hidden", "junk");
+  write("parts/a.txt.index", "junk");
   EXPECT_EQ(output("baum score configs/weather.yaml parts | cut -f 1,2 | xargs"),
             "sequence steps 0 2 1 1\n");
   output("baum run configs/weather.yaml data.train=[parts,configs/data/weather.txt] --out out");
@@ -193,7 +229,7 @@ TEST_F(Command, MistakesExitWithTwoAndSayWhatIsWrong) {
       {"run configs/nile.yaml trainer=none", "incomplete"},
       {"run configs/nile.yaml data.colums=[x]", "did you mean 'columns'"},
       {"run configs/nile.yaml data.train=absent.csv", "absent.csv"},
-      {"run configs/nile.yaml model.states=null", "needs `states`"},
+      {"run configs/nile.yaml model.states=null", "give model.states"},
       {"run configs/nile.yaml model.emission.means=[[1,2],[3,4]]", "takes 2 columns"},
       {"score configs/nile.yaml configs/data/nile.csv", "model.emission.means"},
       {"score configs/weather.yaml absent.txt", "absent.txt: cannot open"},
@@ -201,6 +237,11 @@ TEST_F(Command, MistakesExitWithTwoAndSayWhatIsWrong) {
        "did you mean 'paths'"},
       {"forecast configs/weather.yaml configs/data/weather.txt", "--steps"},
       {"sample configs/weather.yaml --length 0", "at least 1"},
+      {"sample configs/weather.yaml --length 1 trainer=nonsense", "nonsense"},
+      {"sample configs/weather.yaml --length 1 data.colums=[x]", "did you mean 'columns'"},
+      {"run configs/coins.yaml data.train=configs/data/nile.csv data.columns=volume "
+       "data.sequence=yaer",
+       "yaer"},
       {"plugins emission gauss", "did you mean 'gaussian'"},
   };
   for (const auto& [arguments, cause] : cases)

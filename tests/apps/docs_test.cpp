@@ -69,15 +69,31 @@ class Docs : public InFolder {
   }
 };
 
-TEST_F(Docs, TheReadmeIsTrue) { EXPECT_GT(run_page(BAUM_SOURCE "/README.md"), 0); }
+class Page : public Docs, public testing::WithParamInterface<fs::path> {};
 
-TEST_F(Docs, TheManualIsTrue) {
-  int commands = 0;
+std::vector<fs::path> pages_with_commands() {
+  std::vector<fs::path> pages = {BAUM_SOURCE "/README.md"};
   for (const fs::directory_entry& page : fs::directory_iterator(BAUM_SOURCE "/docs")) {
-    SCOPED_TRACE(page.path());
-    if (page.path().extension() == ".md") commands += run_page(page);
+    if (contents(page).find("```console") != std::string::npos) pages.push_back(page);
   }
-  EXPECT_GT(commands, 10);
+  return pages;
+}
+
+TEST_P(Page, IsTrue) {
+  output(BAUM_CMAKE " --install " BAUM_BUILD " --prefix first && mv first $PREFIX");
+  EXPECT_GT(run_page(GetParam()), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Docs, Page, testing::ValuesIn(pages_with_commands()),
+                         [](const auto& page) { return page.param.stem().string(); });
+
+TEST_F(Docs, TheTemplateIsShort) {
+  EXPECT_LT(lines_of(contents(BAUM_SOURCE "/plugins/template/exponential.cpp")).size(), 100);
+}
+
+TEST_F(Docs, TheSchemaIsCurrent) {
+  EXPECT_EQ(output("baum plugins --schema"), contents(BAUM_SOURCE "/docs/config.schema.json"))
+      << "run: baum plugins --schema > docs/config.schema.json";
 }
 
 TEST_F(Docs, TheReferenceIsCurrent) {
@@ -86,8 +102,8 @@ TEST_F(Docs, TheReferenceIsCurrent) {
 }
 
 TEST_F(Docs, TheExamplesInTheHelpRun) {
-  for (const char* command :
-       {"", "run", "score", "decode", "filter", "smooth", "forecast", "sample", "plugins"}) {
+  for (const char* command : {"", "run", "score", "decode", "filter", "smooth", "forecast",
+                              "sample", "check", "plugins"}) {
     const Names lines =
         lines_of(output(cat("baum ", command, " --help | sed -n '/^Examples/,$ { /^  /p }'")));
     EXPECT_FALSE(lines.empty()) << command;

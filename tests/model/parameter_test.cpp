@@ -74,6 +74,11 @@ TEST(Tables, RefuseBadValuesAndShapesAtTheirPosition) {
               HasSubstr("no sequence could end"));
 }
 
+TEST(Tables, ALoneNumberIsATableOfOne) {
+  const Model model = model_from("{states: 1, emission: {type: categorical, probabilities: 1}}");
+  EXPECT_THAT(model.save()["emission"]["symbols"].as_names(), ElementsAre("0"));
+}
+
 TEST(States, PastTheLimitAreRefusedAtOnce) {
   EXPECT_THAT(refused("{states: 0, emission: gaussian}"), HasSubstr("from 1 to 1000000"));
   EXPECT_THAT(refused("{states: 1e12, emission: gaussian}"), HasSubstr("from 1 to 1000000"));

@@ -17,7 +17,7 @@ class Readers : public InFolder {
                    const std::string& emission = "categorical") const {
     const Model model = model_from(cat("{states: [A, B], emission: ", emission, '}'));
     const DataSource source(registry(), yaml(cat('{', options, '}')), write(name, text));
-    const Dataset data = source.read(source.test(), model.request(true));
+    const Dataset data = collect(model.request(true), source.feed(source.test()));
     std::string shown;
     for (std::size_t index = 0; index < data.size(); ++index) {
       shown += cat(index > 0 ? " | " : "", data.name(index), ':');
@@ -36,7 +36,7 @@ class Readers : public InFolder {
 
   static std::string show(const Column& column, std::size_t row) {
     if (!column.is_symbolic())
-      return std::isnan(column.reals[row]) ? "?" : exact(column.reals[row]);
+      return std::isnan(column.numbers()[row]) ? "?" : exact(column.numbers()[row]);
     return column.symbols[row] == missing_symbol ? "?"
                                                  : (*column.spec.symbols)[column.symbols[row]];
   }
@@ -124,6 +124,41 @@ TEST_F(Readers, TablesWithoutAHeader) {
   EXPECT_REFUSED(flow("1901,0.5\n1902,2\n"), HasSubstr("data.header=false"));
   EXPECT_REFUSED(read("t.csv", "a\nb\na\n"), HasSubstr("data.header"));
   EXPECT_EQ(read("t.csv", "a\nb\na\n", "header: false"), "0: a b a");
+}
+
+TEST_F(Readers, ColumnsByNumberAreNeverFoundAmongTheData) {
+  EXPECT_EQ(flow("2024-01-01,5\n2024-01-02,2\n2024-01-03,6\n", "columns: [2]"), "0: 5 2 6");
+  EXPECT_EQ(flow("date,count\n2024-01-01,5\n2024-01-02,2\n", "columns: [2]"), "0: 5 2");
+  EXPECT_EQ(flow("2019,2020\n1,5\n", "columns: [2020], header: true"), "0: 5");
+  EXPECT_REFUSED(flow("2019,2020\n1,5\n", "columns: [2020]"), HasSubstr("data.header=true"));
+  EXPECT_REFUSED(flow("date,1,2\nx,5,6\n", "columns: [2]"), HasSubstr("data.header"));
+  EXPECT_REFUSED(flow("0,1\n0.5,1.5\n", "columns: [1]"), HasSubstr("data.header"));
+  EXPECT_REFUSED(flow("0\n1000.5\n", ""), HasSubstr("data.header"));
+}
+
+TEST_F(Readers, NoHeaderlessTableLosesItsFirstStep) {
+  EXPECT_EQ(flow("?\n1.5\n", "missing: ['?']"), "0: ? 1.5");
+  EXPECT_EQ(flow("\"\"\n1.5\n", ""), "0: ? 1.5");
+  EXPECT_EQ(flow(",\n1.5,2\n", "header: false, empty_rows: missing, columns: [2]"), "0: ? 2");
+  EXPECT_EQ(flow("1,5\n3,25\n", "decimal: comma"), "0: 1.5 3.25");
+  EXPECT_EQ(flow("1.5,\n2.5,\n", ""), "0: 1.5 2.5");
+}
+
+TEST_F(Readers, TitlesAndRowNamesAreNotData) {
+  EXPECT_EQ(flow("Flow data,\n,x\n0,10.5\n1,20.5\n", ""), "0: 10.5 20.5");
+  EXPECT_EQ(read("t.csv", "Weather\nday,weather\n1,sun\n", "columns: [weather]"), "0: sun");
+  EXPECT_EQ(flow("\"year\"\t\"flow\"\n\"1\"\t1901\t0.5\n\"2\"\t1902\t2\n"), "0: 0.5 2");
+  std::string tosses = "toss\n";
+  for (int pair = 0; pair < 15; ++pair) tosses += "H\nT\n";
+  EXPECT_THAT(read("t.csv", tosses), testing::StartsWith("0: H T"));
+  EXPECT_REFUSED(read("t.csv", "Coin tosses\n" + tosses), HasSubstr("data.columns"));
+}
+
+TEST_F(Readers, AMissingValuesCodeMayHaveAPoint) {
+  EXPECT_EQ(flow("flow\n1.5\n-999.0\n", "missing: [-999]"), "0: 1.5 ?");
+  EXPECT_EQ(read("t.csv", "x\n1.0\n9.0\n", "missing: [9], columns: [x]"), "0: 1 ?");
+  EXPECT_EQ(read("t.txt", "1.5 -999.0\n", "missing: [-999]", "gaussian"), "0: 1.5 ?");
+  EXPECT_REFUSED(flow("flow,\n1.5,\n\n2.5,\n"), HasSubstr("data.empty_rows"));
 }
 
 TEST_F(Readers, MissingCellsKeepTheirStep) {

@@ -85,6 +85,15 @@ TEST_F(Loader, AnInstallCanMoveAndTheFrameworkAloneOffersNothing) {
   EXPECT_EQ(output("find second -path '*/plugins/*' -type f -delete; second/bin/baum plugins"), "");
 }
 
+TEST_F(Loader, AMissingSystemLibraryStopsTheBuildWithTheCommandThatInstallsIt) {
+  const Completed done =
+      shell(BAUM_CMAKE
+            " -S " BAUM_SOURCE
+            " -B build -DCMAKE_DISABLE_FIND_PACKAGE_TBB=ON -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON");
+  EXPECT_NE(done.status, 0);
+  EXPECT_THAT(done.err, HasSubstr("sudo apt-get install libhwy-dev libtbb-dev\n"));
+}
+
 TEST(Declarations, EveryExampleIsAccepted) {
   for (const std::string& kind : Registry::kinds()) {
     for (const Offer* offer : registry().offers(kind)) {

@@ -28,7 +28,7 @@ Model model_from(const Setting& block) {
   Setting config = Setting::map();
   config.set("model", block);
   return Setup(registry(), Options(config_schema(), config, "test"), States::from(block["states"]),
-               1)
+               {1})
       .model;
 }
 
@@ -144,7 +144,10 @@ fs::path InFolder::write(const std::string& name, const std::string& text) const
 }
 
 Completed InFolder::shell(const std::string& command) const {
-  write(".command", cat("set -eo pipefail\nPATH=\"" BAUM_BUILD "/bin:$PATH\"\n", command, '\n'));
+  write(".command",
+        cat("set -eo pipefail\nPATH=\"" BAUM_BUILD "/bin:$PATH\"\n"
+            "export PREFIX=$PWD/prefix CXX='" BAUM_CXX "' CXXFLAGS='" BAUM_CXX_FLAGS "'\n",
+            command, '\n'));
   const int status = std::system(
       cat("cd '", folder.string(), "' && bash .command >.out 2>.err </dev/null").c_str());
   return {WEXITSTATUS(status), contents(folder / ".out"), contents(folder / ".err")};

@@ -1,6 +1,9 @@
 #include "baum/algorithm/inference.hpp"
 
+#include <cmath>
+
 #include "baum/algorithm/decoder.hpp"
+#include "baum/algorithm/sequence_view.hpp"
 
 namespace baum {
 
@@ -16,6 +19,30 @@ void fold_inner_states(const Transition& transition, std::span<const double> inn
   }
   std::ranges::fill(out, 0);
   for (std::size_t state = 0; state < inner.size(); ++state) out[outer[state]] += inner[state];
+}
+
+Matrix pair_posteriors(const Problem& problem, std::size_t sequence, const Trellis& trellis) {
+  SequenceView view(problem, sequence);
+  const std::size_t states = problem.model.states().size();
+  require_memory(8.0 * static_cast<double>(view.steps()) * static_cast<double>(states * states),
+                 "the pair posteriors");
+  Matrix pairs(view.steps() - 1, states * states, log_zero);
+  for (std::size_t step = 1; step < view.steps(); ++step) {
+    const std::span<double> row = pairs.row(step - 1);
+    for (State from = 0; from < static_cast<State>(view.states()); ++from) {
+      for (const LogEdge& edge : view.successors(from, step)) {
+        double& pair = row[view.outer(from) * states + view.outer(edge.to)];
+        pair =
+            log_add(pair, trellis.forward(step - 1, from) + edge.log_weight +
+                              view.log_evidence(step, edge.to) + trellis.backward(step, edge.to));
+      }
+    }
+    const double top = *std::ranges::max_element(row);
+    for (double& pair : row) pair = std::exp(pair - top);
+    const double total = sum(row);
+    for (double& pair : row) pair /= total;
+  }
+  return pairs;
 }
 
 Matrix state_marginals(const Inference& inference, const Problem& problem, Marginals kind) {

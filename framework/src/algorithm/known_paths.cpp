@@ -103,6 +103,11 @@ double joint_log_probability(const Problem& problem, std::size_t sequence,
   return total;
 }
 
+double log_probability_of(const Path& path, const Problem& problem, std::size_t sequence) {
+  return path.log_probability ? *path.log_probability
+                              : joint_log_probability(problem, sequence, path.states);
+}
+
 Statistics count_paths(const Problem& problem,
                        const std::function<std::span<const State>(std::size_t)>& path_of) {
   const Pool<Workspace> pool;

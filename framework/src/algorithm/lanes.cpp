@@ -30,7 +30,9 @@ void Lanes::load(const Problem& problem, const Batch& batch) {
 }
 
 std::size_t Lanes::chunk_steps() const {
-  const std::size_t columns = problem_->model.transition().inner_size() <= 8 ? 256 : 128;
+  const Model& model = problem_->model;
+  const std::size_t in_cache = model.transition().inner_size() <= 8 ? 256 : 128;
+  const std::size_t columns = std::max(in_cache, model.emission().preferred_block());
   return std::max<std::size_t>(std::min(std::bit_floor(columns / width()), std::bit_ceil(steps())),
                                2);
 }

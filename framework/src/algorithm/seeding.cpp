@@ -8,8 +8,6 @@
 namespace baum {
 namespace {
 
-constexpr std::size_t block_steps = 256;
-
 struct Plan {
   std::size_t window =
       1;  ///< Steps that go to one state together; 0 cuts sequences in equal parts.
@@ -104,6 +102,7 @@ void seed_emission(Emission& emission, const Problem& problem, Guess guess) {
     was_frozen.push_back(std::exchange(parameter->frozen, parameter->given));
   }
   std::vector<double> statistics(emission.statistics_size());
+  const std::size_t block_steps = std::max<std::size_t>(256, emission.preferred_block());
   Matrix table(emission.states().size(), block_steps);
   for (const Sequence& sequence : problem.data.sequences()) {
     for (std::size_t first = 0; first < sequence.length; first += block_steps) {

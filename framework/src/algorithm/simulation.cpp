@@ -10,6 +10,21 @@ namespace {
 
 constexpr std::size_t sampled_steps = 1 << 15;
 constexpr State ended = -1;
+/// If a sequence is less likely than this to go on, states too unlikely for the filter to report
+/// may decide the forecast, which is then made in logarithms.
+constexpr double least_trusted_survival = 1e-40;
+
+std::vector<double> advance_logs(const Transition& transition, const std::vector<double>& logs) {
+  std::vector<double> next(logs.size(), log_zero);
+  std::vector<Edge> edges;
+  for (State from = 0; from < std::ssize(logs); ++from) {
+    edges.clear();
+    transition.successors(from, {}, edges);
+    for (const Edge& edge : edges)
+      next[edge.to] = log_add(next[edge.to], logs[from] + std::log(edge.weight));
+  }
+  return next;
+}
 
 void refuse_covariates(const Model& model, const std::string& task) {
   if (!model.transition().covariates().empty()) {
@@ -103,14 +118,28 @@ void forecast_states(
   std::vector<double> states(problem.model.states().size());
   for (std::size_t sequence = 0; sequence < data.size(); ++sequence) {
     const std::span<double> now = last.row(sequence);
+    double survival = 1;
+    std::vector<double> logs;
+    std::size_t logs_horizon = 0;
     for (std::size_t horizon = 1; horizon <= steps; ++horizon) {
       transition.forward(as_tile(now, now.size()), {}, next.tile());
       const double total = sum(next.flat());
-      if (total == 0) {
-        throw InputError(data.position(sequence), cat("sequence ", quote(data.name(sequence)),
-                                                      " must end before horizon ", horizon));
-      }
       std::ranges::transform(next.flat(), now.begin(), [&](double p) { return p / total; });
+      survival *= total;
+      if (survival < least_trusted_survival) {
+        if (logs.empty()) {
+          const Matrix forward = inference.trellis(problem, sequence).forward;
+          logs.assign(forward.row(forward.rows() - 1).begin(), forward.flat().end());
+        }
+        for (; logs_horizon < horizon; ++logs_horizon) logs = advance_logs(transition, logs);
+        const double log_total = std::accumulate(logs.begin(), logs.end(), log_zero, log_add);
+        if (log_total == log_zero) {
+          throw InputError(data.position(sequence), cat("sequence ", quote(data.name(sequence)),
+                                                        " must end before horizon ", horizon));
+        }
+        std::ranges::transform(logs, now.begin(),
+                               [&](double value) { return std::exp(value - log_total); });
+      }
       fold_inner_states(transition, now, states);
       sink(sequence, horizon, states);
     }
@@ -153,7 +182,7 @@ std::vector<double> Prediction::operator()(std::span<const double> states) const
     double variance = 0;
     for (std::size_t state = 0; state < states.size(); ++state) {
       const double gap = expectations_(state, column) - mean;
-      variance += states[state] * (variances_(state, column) + gap * gap);
+      if (states[state] > 0) variance += states[state] * (variances_(state, column) + gap * gap);
     }
     values.push_back(std::sqrt(variance));
   }

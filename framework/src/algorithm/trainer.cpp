@@ -49,7 +49,7 @@ void give_notices(const Outcome& outcome, const std::vector<std::size_t>& order)
   }
   if (!update.floored.empty()) {
     log_notice(cat("the data of ", name_states(states, order, update.floored),
-                   " has no spread, so a variance is held at its floor"));
+                   " has no spread, so a parameter is held at a floor"));
   }
   const auto collapsed = std::ranges::count_if(outcome.restarts, [&](const Restart& restart) {
     return restart.floors > outcome.chosen().floors;

@@ -15,6 +15,7 @@ constexpr double redraw_seconds = 0.1;
 constexpr int bar_width = 24;
 
 std::atomic<bool> bar_is_shown = false;
+std::atomic<void (*)(const std::string&)> notice_sink = nullptr;
 
 // Not spdlog's default logger, which writes to standard output and belongs to the host program.
 spdlog::logger& logger() {
@@ -46,7 +47,12 @@ void set_verbosity(Verbosity verbosity) {
 
 void log_detail(const std::string& message) { write(spdlog::level::debug, "", message); }
 
-void log_notice(const std::string& message) { write(spdlog::level::warn, "notice: ", message); }
+void redirect_notices(void (*sink)(const std::string& message)) { notice_sink = sink; }
+
+void log_notice(const std::string& message) {
+  if (const auto sink = notice_sink.load()) return sink(message);
+  write(spdlog::level::warn, "notice: ", message);
+}
 
 void log_error(const std::string& message) { write(spdlog::level::err, "error: ", message); }
 

@@ -66,6 +66,11 @@ std::string Option::describe_values() const {
   return maximum ? cat(kind, " of at most ", bound(*maximum)) : kind;
 }
 
+std::size_t positive_count(const std::string& name, const Setting& value) {
+  return static_cast<std::size_t>(
+      checked({.name = name, .type = Type::integer, .minimum = 1}, value).as_integer());
+}
+
 Names names_in(const Schema& schema) {
   Names names;
   for (const Option& option : schema) names.push_back(option.name);

@@ -40,6 +40,18 @@ Setting Setting::list(std::span<const double> numbers) {
 
 Setting Setting::map() { return Setting(Kind::map); }
 
+Setting Setting::table(Matrix rows) {
+  constexpr std::size_t most_listed = 10'000;
+  if (rows.flat().size() > most_listed) {
+    Setting whole(Kind::table);
+    whole.table_ = std::make_shared<const Matrix>(std::move(rows));
+    return whole;
+  }
+  Setting result = list();
+  for (std::size_t row = 0; row < rows.rows(); ++row) result.push_back(list(rows.row(row)));
+  return result;
+}
+
 const std::string& Setting::as_text() const {
   if (!is_scalar()) expected("a name or other text");
   return text_;
@@ -123,10 +135,13 @@ void Setting::erase(std::string_view key) {
 
 bool Setting::operator==(const Setting& other) const {
   return kind_ == other.kind_ && text_ == other.text_ && keys_ == other.keys_ &&
-         items_ == other.items_;
+         items_ == other.items_ && (!table_ || *table_ == *other.table_);
 }
 
 Setting Setting::placed(Position position) && {
+  for (Setting& item : items_) {
+    if (!item.position_.origin) item = std::move(item).placed(position);
+  }
   position_ = std::move(position);
   return std::move(*this);
 }
@@ -136,7 +151,7 @@ void Setting::refuse(const std::string& cause) const { throw InputError(position
 void Setting::expected(std::string_view what) const {
   std::string found = "nothing";
   if (is_scalar()) found = quote(text_);
-  if (is_list()) found = "a list";
+  if (is_list() || table_) found = "a list";
   if (is_map()) found = "a map";
   refuse(cat("expected ", what, ", found ", found));
 }

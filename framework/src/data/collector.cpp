@@ -52,15 +52,30 @@ std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& of
   named_in_file_.clear();
   std::vector<ColumnSpec> specs = blaming(file, [&] { return request_.observations(offered); });
   specs.insert(specs.end(), request_.covariates.begin(), request_.covariates.end());
+  const std::size_t before = columns_.size() - (wants_labels() ? 1 : 0);
   if (steps_ == 0) {
     columns_.clear();
     for (const ColumnSpec& spec : specs) columns_.push_back({spec});
-    collected_.resize(specs.size());
-  } else if (specs.size() != columns_.size()) {
+    if (wants_labels()) columns_.push_back({*request_.labels});
+    collected_.resize(columns_.size());
+  } else if (specs.size() != before) {
     refuse(cat("this file has ", count_of(specs.size(), "column"),
-               " of data, and the one before it ", columns_.size()));
+               " of data, and the one before it ", before));
+  }
+  for (Column& column : columns_) {  // borrowed memory cannot grow
+    if (column.keeper) column.reals.assign(column.borrowed.begin(), column.borrowed.end());
+    column.keeper.reset();
   }
   return specs;
+}
+
+bool Collector::accepts(std::size_t width) const {
+  try {
+    request_.observations(numbered(width));
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 std::optional<ColumnSpec> Collector::declare_single(const Position& file) {
@@ -93,23 +108,32 @@ void Collector::continue_sequence(std::string_view name) {
   }
 }
 
-std::string Collector::describe_step() const {
-  const Run& run = runs_.back();
+std::string Collector::describe_step(std::size_t row) const {
+  const auto after = std::ranges::upper_bound(runs_, row, {}, &Run::first);
+  const Run& run = *(after - 1);
+  std::size_t step = row - run.first;
+  for (auto earlier = runs_.begin(); earlier + 1 != after; ++earlier) {
+    if (earlier->sequence == run.sequence) step += (earlier + 1)->first - earlier->first;
+  }
   const std::string& name = sources_[run.sequence].name;
   return cat("(sequence ", name.empty() ? std::to_string(run.sequence) : quote(name), ", step ",
-             lengths_[run.sequence] + steps_ - run.first, ')');
+             step, ')');
 }
 
 Symbol Collector::encode(std::size_t column, std::string_view text) {
   const ColumnSpec& spec = columns_[column].spec;
   if (!spec.symbols) return collected_[column].add(text);
   const Symbol symbol = look_up(*spec.symbols, text);
-  if (symbol == missing_symbol && !spec.unknown_is_missing) {
-    refuse(cat("the symbol ", quote(text), ' ', describe_step(), " is not one of the model's (",
-               list_of(spec.symbols->names()),
-               "); give the emission `unknown: missing` to treat such symbols as missing values"));
+  if (symbol != missing_symbol || spec.unknown_is_missing) return symbol;
+
+  const std::string what = cat(quote(text), ' ', describe_step(columns_[column].size()));
+  const std::string known = list_of(spec.symbols->names());
+  if (is_label_column(column)) {
+    refuse(cat("the label ", what, " is not one of the states (", known,
+               "); list it in model.states"));
   }
-  return symbol;
+  refuse(cat("the symbol ", what, " is not one of the model's (", known,
+             "); give the emission `unknown: missing` to treat such symbols as missing values"));
 }
 
 void Collector::put_text(std::size_t column, std::string_view text) {
@@ -128,12 +152,17 @@ void Collector::put_number(std::size_t column, double value) {
   if (spec.kind == ColumnKind::symbol) {
     return put_text(column, value == std::floor(value) ? decimals(value + 0.0, 0) : exact(value));
   }
-  if (std::isinf(value)) refuse(cat("an infinite value ", describe_step()));
-  if (spec.kind == ColumnKind::count && (value < 0 || value != std::floor(value))) {
-    refuse(cat(exact(value), " in column ", quote(spec.name), ' ', describe_step(),
-               " is not a count: a whole number of at least 0"));
-  }
+  if (!spec.admits(value)) refuse_number(column, columns_[column].size(), value);
   columns_[column].reals.push_back(value);
+}
+
+void Collector::refuse_number(std::size_t column, std::size_t row, double value) const {
+  const ColumnSpec& spec = columns_[column].spec;
+  std::string cause = "is not a count: a whole number of at least 0";
+  if (value < spec.least) cause = cat("is below ", spec.least, ", the least that the model allows");
+  if (value > spec.most) cause = cat("is above ", spec.most, ", the most that the model allows");
+  if (std::isinf(value)) cause = "is not a finite number";
+  refuse(cat(exact(value), " in column ", quote(spec.name), ' ', describe_step(row), ' ', cause));
 }
 
 void Collector::put_missing(std::size_t column) {
@@ -142,16 +171,9 @@ void Collector::put_missing(std::size_t column) {
 }
 
 void Collector::put_label(std::string_view text) {
-  if (!request_.labels) return;
-  const Vocabulary* const states = this->states();
-  const Symbol state = states != nullptr ? look_up(*states, text) : collected_labels_.add(text);
-  if (state == missing_symbol && states != nullptr) {
-    refuse(
-        cat("the label ", quote(text), " is not one of the states (", list_of(states->names()),
-            "); name it in model.states, or leave model.states out to take them from the labels"));
-  }
-  labels_.symbols.resize(steps_, missing_symbol);
-  labels_.symbols.push_back(state);
+  if (!wants_labels()) return;
+  columns_.back().symbols.resize(steps_, missing_symbol);  // the steps that had none
+  put_text(label_column(), text);
 }
 
 void Collector::bring_sequences_together() {
@@ -174,14 +196,13 @@ Dataset Collector::finish() && {
     throw InputError(source.position, cat("sequence ", quote(source.name), " is empty"));
   }
 
-  const auto observed = std::ssize(columns_) - std::ssize(request_.covariates);
-  const bool is_labelled = !labels_.symbols.empty();
-  if (is_labelled) {
-    labels_.spec = *request_.labels;
-    labels_.symbols.resize(steps_, missing_symbol);
-    columns_.push_back(std::move(labels_));
-    collected_.push_back(std::move(collected_labels_));
-  }
+  const bool is_labelled =
+      wants_labels() && std::ranges::any_of(columns_.back().symbols,
+                                            [](Symbol label) { return label != missing_symbol; });
+  if (is_labelled) columns_.back().symbols.resize(steps_, missing_symbol);
+  if (wants_labels() && !is_labelled) columns_.pop_back();
+  const auto observed =
+      std::ssize(columns_) - std::ssize(request_.covariates) - (is_labelled ? 1 : 0);
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     close_vocabulary(columns_[column], collected_[column]);
   }
@@ -194,6 +215,12 @@ Dataset Collector::finish() && {
            .labels = {labels, labels + (is_labelled ? 1 : 0)},
            .sources = std::move(sources_)},
           lengths_};
+}
+
+Dataset collect(Request request, const Feed& feed) {
+  Collector collector(std::move(request));
+  feed(collector);
+  return std::move(collector).finish();
 }
 
 }  // namespace baum

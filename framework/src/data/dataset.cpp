@@ -9,8 +9,8 @@ namespace {
 constexpr std::size_t resolution_sample = 1 << 14;
 
 template <typename Value>
-void gather_values(const std::vector<Value>& source, std::span<const std::size_t> rows,
-                   std::vector<Value>& out) {
+void gather_values(std::type_identity_t<std::span<const Value>> source,
+                   std::span<const std::size_t> rows, std::vector<Value>& out) {
   out.resize(rows.size());
   std::ranges::transform(rows, out.begin(), [&](std::size_t row) { return source[row]; });
 }
@@ -18,7 +18,7 @@ void gather_values(const std::vector<Value>& source, std::span<const std::size_t
 template <typename Visit>
 void for_each_present(const Dataset& data, const Column& column, const Visit& visit) {
   for (const Sequence& sequence : data.sequences()) {
-    for (const double value : std::span(column.reals).subspan(sequence.first, sequence.length)) {
+    for (const double value : column.numbers().subspan(sequence.first, sequence.length)) {
       if (!std::isnan(value)) visit(value);
     }
   }
@@ -77,13 +77,19 @@ void finish_column(Column& column, std::size_t rows) {
         cat("column ", quote(column.spec.name), " has ", column.size(), " rows, not ", rows));
   }
   const auto symbols = static_cast<Symbol>(column.spec.symbols ? column.spec.symbols->size() : 0);
+  Symbol least = 0;
+  Symbol most = missing_symbol;
   for (const Symbol symbol : column.symbols) {
-    if (symbol < missing_symbol || symbol >= symbols) {
-      throw std::invalid_argument(cat("symbol ", symbol, " is outside its column's vocabulary"));
-    }
+    least = std::min(least, symbol);
+    most = std::max(most, symbol);
   }
-  column.has_missing = std::ranges::count(column.symbols, missing_symbol) > 0 ||
-                       std::ranges::any_of(column.reals, [](double x) { return std::isnan(x); });
+  if (least < missing_symbol || most >= symbols) {
+    throw std::invalid_argument(
+        cat("column ", quote(column.spec.name), " has a symbol outside its vocabulary"));
+  }
+  column.has_missing =
+      least == missing_symbol ||
+      std::ranges::any_of(column.numbers(), [](double x) { return std::isnan(x); });
 }
 
 }  // namespace
@@ -94,7 +100,8 @@ void Column::gather(const Column& source, std::span<const std::size_t> rows) {
   if (is_symbolic()) {
     gather_values(source.symbols, rows, symbols);
   } else {
-    gather_values(source.reals, rows, reals);
+    gather_values(source.numbers(), rows, reals);
+    keeper.reset();
   }
 }
 

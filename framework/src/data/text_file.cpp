@@ -1,19 +1,15 @@
 #include "baum/data/text_file.hpp"
 
 #include <iconv.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
-#include "baum/base/log.hpp"
+#include "baum/data/byte_file.hpp"
 
 namespace baum {
 namespace {
 
-constexpr std::size_t read_size = 1 << 16;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 std::string not_text(std::string_view encoding) {
@@ -22,21 +18,13 @@ std::string not_text(std::string_view encoding) {
              "data.encoding=windows-1252 or data.encoding=utf-16");
 }
 
-double size_of(const std::filesystem::path& file) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(file, error);
-  return error ? 0 : static_cast<double>(size);
-}
-
 }  // namespace
 
-/// A file's bytes, unzipped and converted to UTF-8.
+/// A file's bytes, converted to UTF-8.
 class TextFile::Bytes {
  public:
   Bytes(const std::filesystem::path& file, std::string encoding)
-      : encoding_(std::move(encoding)), progress_("reading", size_of(file)) {
-    file_.reset(file == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(file.c_str(), "rbe"));
-    if (!file_) throw InputError(cat("cannot open: ", std::generic_category().message(errno)));
+      : file_(file), encoding_(std::move(encoding)) {
     if (fold_case(encoding_) == "utf-8") return;
     iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
     if (reinterpret_cast<std::intptr_t>(converter) == -1) {
@@ -47,8 +35,8 @@ class TextFile::Bytes {
 
   /// Appends some more to `text`. False at the end of the file.
   bool read(std::string& text) {
-    if (!converter_) return unzip(text);
-    if (is_invalid_ || !unzip(raw_)) {
+    if (!converter_) return file_.read(text);
+    if (is_invalid_ || !file_.read(raw_)) {
       if (!raw_.empty()) throw InputError(not_text(encoding_));
       return false;
     }
@@ -67,29 +55,11 @@ class TextFile::Bytes {
   }
 
  private:
-  bool unzip(std::string& bytes) {
-    const std::size_t before = bytes.size();
-    const z_off_t offset = gzoffset(file_.get());
-    bytes.resize(before + read_size);
-    const int count = gzread(file_.get(), bytes.data() + before, read_size);
-    const int system_error = errno;
-    int code = Z_OK;
-    gzerror(file_.get(), &code);
-    if (code == Z_ERRNO) {
-      throw InputError(cat("cannot read: ", std::generic_category().message(system_error)));
-    }
-    if (code != Z_OK) throw InputError("the gzip data is damaged or cut short");
-    bytes.resize(before + static_cast<std::size_t>(count));
-    progress_.advance(static_cast<double>(gzoffset(file_.get()) - offset));
-    return count > 0;
-  }
-
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_{nullptr, &gzclose};
+  ByteFile file_;
   std::unique_ptr<void, decltype(&iconv_close)> converter_{nullptr, &iconv_close};
   std::string encoding_;
   std::string raw_;
   bool is_invalid_ = false;
-  Progress progress_;
 };
 
 Option TextFile::encoding_option() {

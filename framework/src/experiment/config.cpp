@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "baum/experiment/model_file.hpp"
 #include "baum/experiment/yaml.hpp"
 
 namespace baum {
@@ -134,6 +135,7 @@ Setting load_config(const std::filesystem::path& file, const Names& overrides) {
                       " comes from a later release; this one reads format ", model_format));
   }
   for (const std::string& assignment : overrides) apply_override(config, assignment);
+  if (config["model"].is_map()) config.set("model", with_tables_loaded(config["model"]));
   return config;
 }
 

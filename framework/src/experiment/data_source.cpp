@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "baum/base/log.hpp"
 #include "baum/experiment/config.hpp"
 
 namespace baum {
@@ -17,39 +18,6 @@ bool has(const Names& names, const std::string& name) {
 std::string extension_of(const fs::path& file) {
   const std::string extension = fold_case(file.extension().string());
   return extension == ".gz" ? fold_case(file.stem().extension().string()) : extension;
-}
-
-/// The file itself, or a folder's files in order of name, less hidden ones.
-Files expand(const fs::path& path, const Position& position) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) return {path};
-  Files files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-    if (!entry.is_directory(error) && !entry.path().filename().string().starts_with('.')) {
-      files.push_back(entry.path());
-    }
-  }
-  if (files.empty())
-    throw InputError(position, cat("the folder ", printable(path.string()), " has no files"));
-  std::ranges::sort(files);
-  return files;
-}
-
-Files files_of(const Setting& paths) {
-  Files files;
-  for (const Setting& path : paths.as_items()) {
-    for (const fs::path& file : expand(path.as_path(), path.position())) {
-      std::error_code error;
-      const fs::file_status status = fs::status(file, error);
-      // A run reads its data more than once, and its folder must say how to repeat it.
-      if (!fs::is_regular_file(status)) {
-        path.refuse(cat("cannot read ", printable(file.string()), ": ",
-                        error ? error.message() : "a run needs a regular file"));
-      }
-      files.push_back(file);
-    }
-  }
-  return files;
 }
 
 /// The keys of `block` that are, or are not, among `names`.
@@ -77,12 +45,58 @@ Names distinct_extensions(const Files& files) {
 
 }  // namespace
 
-DataSource::DataSource(const Registry& registry, const Setting& block)
+/// The file itself, or a folder's files in order of name. Hidden ones are left out, and so are
+/// indexes and notes: files that no reader claims, beside some that one does.
+Files DataSource::expand(const fs::path& path, const Position& position) const {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  Files claimed;
+  Files others;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+    if (entry.is_directory(error) || entry.path().filename().string().starts_with('.')) continue;
+    const bool is_claimed = !registry_->reader_for(extension_of(entry)).empty();
+    (is_claimed || !own_["type"].is_null() ? claimed : others).push_back(entry);
+  }
+  if (claimed.empty()) std::swap(claimed, others);
+  if (claimed.empty())
+    throw InputError(position, cat("the folder ", printable(path.string()), " has no files"));
+  if (!others.empty()) {
+    log_notice(cat("passing over ", count_of(others.size(), "file"),
+                   " that no reader claims, such as ", printable(others[0].string())));
+  }
+  std::ranges::sort(claimed);
+  return claimed;
+}
+
+Files DataSource::files_of(const Setting& paths) const {
+  Files files;
+  for (const Setting& path : paths.as_items()) {
+    for (const fs::path& file : expand(path.as_path(), path.position())) {
+      std::error_code error;
+      // A run reads its data more than once, and its folder must say how to repeat it.
+      if (!fs::is_regular_file(fs::status(file, error))) {
+        path.refuse(cat("cannot read ", printable(file.string()), ": ",
+                        error ? error.message() : "a run needs a regular file"));
+      }
+      files.push_back(file);
+    }
+  }
+  return files;
+}
+
+DataSource::DataSource(const Registry& registry, const Setting& block, NoFiles /*unused*/)
     : registry_(&registry),
       own_(own_part(block)),
-      reader_options_(part_of(block, names_in(data_schema()), false)),
-      train_(files_of(own_["train"])),
-      test_(files_of(own_["test"])) {
+      reader_options_(part_of(block, names_in(data_schema()), false)) {}
+
+void DataSource::check_keys(const Registry& registry, const Setting& block) {
+  DataSource(registry, block, NoFiles()).check_options({}, true);
+}
+
+DataSource::DataSource(const Registry& registry, const Setting& block)
+    : DataSource(registry, block, NoFiles()) {
+  train_ = files_of(own_["train"]);
+  test_ = files_of(own_["test"]);
   Files all = train_;
   all.insert(all.end(), test_.begin(), test_.end());
   const auto is_overridden = [&](const char* key) { return block[key].position().is_override(); };
@@ -91,24 +105,33 @@ DataSource::DataSource(const Registry& registry, const Setting& block)
 }
 
 DataSource::DataSource(const Registry& registry, const Setting& block, const fs::path& file)
-    : registry_(&registry),
-      own_(own_part(block)),
-      reader_options_(part_of(block, names_in(data_schema()), false)),
-      test_(expand(file, {})) {
+    : DataSource(registry, for_new_data(block), NoFiles()) {
+  test_ = expand(file, {});
+  check_options(test_, true);
+}
+
+Setting DataSource::for_new_data(const Setting& block) {
+  Setting rest = part_of(block, {"train", "test"}, false);
   // A type in the file was chosen for the training data, and new data may be of another kind.
   if (block["type"].position().is_override()) {
-    own_.set("extensions", {});
-  } else if (own_["extensions"].is_null() && !own_["train"].is_null()) {
+    rest.erase("extensions");
+  } else if (!block["type"].is_null() && block["extensions"].is_null() &&
+             !block["train"].is_null()) {
     Files trained_on;
-    for (const Setting& path : own_["train"].as_items()) trained_on.push_back(path.as_path());
-    own_.set("extensions", Setting::list(distinct_extensions(trained_on)));
+    for (const Setting& path : block["train"].as_items()) trained_on.push_back(path.as_path());
+    rest.set("extensions", Setting::list(distinct_extensions(trained_on)));
   }
-  check_options(test_, true);
+  return rest;
 }
 
 void DataSource::check_options(const Files& files, bool tolerates_other_readers) const {
   Names known = names_in(data_schema());
   Names readers;
+  if (files.empty()) {
+    for (const Offer* reader : registry_->offers("reader")) {
+      for (const Option& option : reader->declaration.options) known.push_back(option.name);
+    }
+  }
   for (const fs::path& file : files) {
     const Declaration& reader = registry_->find("reader", reader_type(file)).declaration;
     if (has(readers, reader.name)) continue;
@@ -122,8 +145,7 @@ void DataSource::check_options(const Files& files, bool tolerates_other_readers)
     const auto owner = std::ranges::find_if(
         all, [&](const Offer* offer) { return has(names_in(offer->declaration.options), key); });
     if (owner == all.end()) value.refuse(cat("data has no key ", quote(key), suggest(key, known)));
-    if (!value.is_null() && !files.empty() &&
-        (!tolerates_other_readers || value.position().is_override())) {
+    if (!value.is_null() && (!tolerates_other_readers || value.position().is_override())) {
       value.refuse(cat("data.", key, " belongs to the reader ", (*owner)->declaration.name,
                        ", and this data is read as ", list_of(readers), "; see data.type"));
     }
@@ -149,10 +171,10 @@ std::unique_ptr<Reader> DataSource::reader_for(const fs::path& file) const {
   return registry_->make<Reader>(block);
 }
 
-Dataset DataSource::read(const Files& files, Request request) const {
-  Collector collector(std::move(request));
-  for (const fs::path& file : files) reader_for(file)->read(file, collector);
-  return std::move(collector).finish();
+Feed DataSource::feed(Files files) const {
+  return [this, files = std::move(files)](Collector& collector) {
+    for (const fs::path& file : files) reader_for(file)->read(file, collector);
+  };
 }
 
 Setting DataSource::resolved() const {
@@ -166,7 +188,9 @@ Setting DataSource::resolved() const {
   Names disputed;
   for (const Files* files : {&train_, &test_}) {
     for (const std::string& extension : distinct_extensions(*files)) {
-      const Setting used = reader_for("data" + extension)->settings();
+      const std::unique_ptr<Reader> reader = reader_for("data" + extension);
+      Setting used = reader->settings();
+      reader->pin(used);
       for (const std::string& key : used.keys()) {
         if (options.contains(key) && options[key] != used[key]) disputed.push_back(key);
         options.set(key, used[key]);
@@ -179,7 +203,7 @@ Setting DataSource::resolved() const {
   return block;
 }
 
-Setting DataSource::for_model() const {
+Setting DataSource::for_model(const Dataset& data) const {
   // Only what differs from the defaults, which another reader need not share.
   Setting block = Setting::map();
   if (!own_["type"].is_null()) {
@@ -191,7 +215,12 @@ Setting DataSource::for_model() const {
     for (const Option& option :
          registry_->find("reader", reader->settings()["type"]).declaration.options) {
       const Setting& value = reader->settings()[option.name];
-      if (value != option.fallback) block.set(option.name, value);
+      if (value != option.fallback && !option.describes_files) block.set(option.name, value);
+      if (option.name == "columns" && value.is_null() && data.observations().size() > 1) {
+        Names columns;  // or a table with them in another order would be misread
+        for (const Column& column : data.observations()) columns.push_back(column.spec.name);
+        block.set("columns", Setting::list(columns));
+      }
     }
   }
   return block;

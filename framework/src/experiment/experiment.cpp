@@ -1,5 +1,7 @@
 #include "baum/experiment/experiment.hpp"
 
+#include <algorithm>
+
 #include "baum/base/log.hpp"
 #include "baum/experiment/config.hpp"
 
@@ -25,19 +27,17 @@ Model make_model(const Registry& registry, const Options& options, const States&
 
 States given_states(const Options& config) {
   const Setting states = model_options(config)["states"];
-  if (states.is_null())
-    config["model"].refuse("the model needs `states`: a count or a list of names");
+  if (states.is_null()) throw IncompleteModel(config["model"].position(), {"model.states"});
   return States::from(states);
 }
 
 /// The emission needs the states before it can say how to read the observations, so the labels are
 /// read first on their own.
-States states_for_run(const Options& config, const DataSource& source) {
+States states_for_training(const Options& config, const Feed& feed) {
   if (model_options(config)["states"].is_null()) {
-    const Dataset labelled = source.read(
-        source.train(),
-        {.observations = [](const Names& /*offered*/) { return std::vector<ColumnSpec>(); },
-         .labels = ColumnSpec{"label", ColumnKind::symbol}});
+    const auto none = [](const Names& /*offered*/) { return std::vector<ColumnSpec>(); };
+    const Dataset labelled =
+        collect({.observations = none, .labels = ColumnSpec{"label", ColumnKind::symbol}}, feed);
     for (const Column& labels : labelled.labels()) {
       return States::from(
           Setting::list(labels.spec.symbols->names()).placed(labelled.position(0).at(0)));
@@ -46,48 +46,92 @@ States states_for_run(const Options& config, const DataSource& source) {
   return given_states(config);
 }
 
-}  // namespace
-
-std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file) {
-  const Setting& plugins = config["plugins"];
-  if (!trusts_file && !plugins.position().is_override()) {
-    if (!plugins.as_items().empty()) {
-      log_notice(
-          "a model file cannot load libraries, so its `plugins` key is ignored; if they are "
-          "needed, give plugins=[...] on the command line or set BAUM_PLUGIN_PATH");
-    }
-    return Registry::standard();
-  }
+Files plugin_places(const Setting& plugins, bool trusts_file) {
   Files places;
   for (const Setting& place : plugins.as_items()) {
+    if (!trusts_file && !plugins.position().is_override()) {
+      log_notice(
+          "a model file cannot load libraries, so its `plugins` key is ignored; if they are "
+          "needed, give plugins=[...] yourself or set BAUM_PLUGIN_PATH");
+      break;
+    }
     std::error_code error;
     if (!std::filesystem::exists(places.emplace_back(place.as_path()), error)) {
       place.refuse(cat("there is no plugin folder or library ", printable(places.back().string())));
     }
   }
-  return Registry::standard(places);
+  return places;
+}
+
+/// Another executor, with a call to `poll` before each task.
+class Polling final : public Executor {
+ public:
+  Polling(std::unique_ptr<Executor> inner, std::function<void()> poll)
+      : Executor(*inner), inner_(std::move(inner)), poll_(std::move(poll)) {}
+
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& task) const override {
+    inner_->for_each(count, [&](std::size_t index) {
+      poll_();
+      task(index);
+    });
+  }
+  std::size_t threads() const override { return inner_->threads(); }
+  std::size_t processes() const override { return inner_->processes(); }
+  void sum_over_processes(std::span<double> values) const override {
+    inner_->sum_over_processes(values);
+  }
+
+ private:
+  std::unique_ptr<Executor> inner_;
+  std::function<void()> poll_;
+};
+
+}  // namespace
+
+std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
+                                       const Environment& environment) {
+  auto registry = Registry::standard(plugin_places(config["plugins"], trusts_file));
+  for (const Offer& offer : environment.offers) registry->add(offer);
+  return registry;
 }
 
 Setup::Setup(const Registry& registry, const Options& config, const States& states,
-             std::size_t threads)
+             const Environment& environment)
     : model(make_model(registry, model_options(config), states)) {
-  const Context context{{states}, &registry, threads};
+  const Context context{{states}, &registry, environment.threads};
   inference = registry.make<Inference>(config["inference"], context, default_type("inference"));
   decoder = registry.make<Decoder>(config["decoder"], context, default_type("decoder"));
   executor = registry.make<Executor>(config["executor"], context, default_type("executor"));
+  if (environment.poll) executor = std::make_unique<Polling>(std::move(executor), environment.poll);
   decoder->check(model);
 }
 
-SavedModel::SavedModel(const Setting& config, std::size_t threads)
+Setting Setup::model_file(Setting data) const {
+  Setting whole = Setting::map();
+  whole.set("format", Setting::integer(model_format));
+  whole.set("model", model.save());
+  whole.set("data", std::move(data));
+  whole.set("inference", inference->settings());
+  whole.set("decoder", decoder->settings());
+  return whole;
+}
+
+SavedModel::SavedModel(const Setting& config, const Environment& environment)
     : config_(config_schema(), config, "the config"),
-      registry_(registry_for(config, false)),
-      setup_(*registry_, config_, given_states(config_), threads) {
-  blaming(config_["model"].position(), [this] { setup_.model.require_complete(); });
+      registry_(registry_for(config, false, environment)),
+      setup_(*registry_, config_, given_states(config_), environment) {
+  setup_.model.require_complete(config_["model"].position());
+  // What an override names is checked even where it is not used.
+  if (config_["trainer"].position().is_override())
+    registry_->make<Trainer>(config_["trainer"], {}, default_type("trainer"));
+  const auto is_overridden = [](const Setting& value) { return value.position().is_override(); };
+  if (std::ranges::any_of(config_["data"].items(), is_overridden))
+    DataSource::check_keys(*registry_, config_["data"]);
 }
 
 Dataset SavedModel::read(const std::filesystem::path& file) const {
   const DataSource source(*registry_, config_["data"], file);
-  return source.read(source.test(), setup_.model.request(false));
+  return read(source.feed(source.test()));
 }
 
 std::vector<ColumnSpec> SavedModel::columns() const {
@@ -103,25 +147,39 @@ std::vector<ColumnSpec> SavedModel::columns() const {
   return specs;
 }
 
-Experiment::Experiment(const Setting& given, std::size_t threads)
-    : config(config_schema(), given, "the config"),
-      registry(registry_for(given, true)),
-      source(*registry, config["data"]),
-      setup(*registry, config, states_for_run(config, source), threads),
-      train(source.read(source.train(), setup.model.request(true))),
-      trainer(registry->make<Trainer>(
-          config["trainer"], {{setup.model.states()}, nullptr, threads},
-          train.is_fully_labelled() ? "supervised" : default_type("trainer"))) {
+Fitting::Fitting(const Registry& registry, const Options& config, const Feed& feed,
+                 const Environment& environment)
+    : setup(registry, config, states_for_training(config, feed), environment),
+      data(collect(setup.model.request(true), feed)),
+      trainer(registry.make<Trainer>(
+          config["trainer"], {{setup.model.states()}, &registry, environment.threads},
+          data.is_fully_labelled() ? "supervised" : default_type("trainer"))),
+      random(config["seed"].as_integer()) {
   trainer->check(setup.model);
-  if (trainer->learns()) {
-    setup.model.adapt(train);  // the test data is read against the training data's symbols
-  } else {
-    blaming(config["model"].position(), [this] { setup.model.require_complete(); });
-  }
-  if (!source.test().empty()) test = source.read(source.test(), setup.model.request(true));
+  if (!trainer->learns()) setup.model.require_complete(config["model"].position());
+}
+
+Outcome Fitting::run() {
+  Outcome outcome = fit(*trainer, setup.model, {data, *setup.inference, *setup.executor, random});
+  setup.model = outcome.model;
+  return outcome;
+}
+
+Experiment::Experiment(const Setting& given, const Environment& environment)
+    : config(config_schema(), given, "the config"),
+      registry(registry_for(given, true, environment)),
+      source(*registry, config["data"]),
+      fitting(*registry, config, source.feed(source.train()), environment) {
+  if (source.test().empty()) return;
+  Model& model = fitting.setup.model;
+  if (fitting.trainer->learns()) model.adapt(fitting.data);  // the test data needs its symbols
+  Request request = model.request(true);
+  request.needs_labels = false;
+  test = collect(std::move(request), source.feed(source.test()));
 }
 
 Setting Experiment::resolved() const {
+  const Setup& setup = fitting.setup;
   Setting model = model_options(config).values();
   model.set("states", setup.model.states().save());
   model.set("transition", setup.model.transition().settings());
@@ -133,19 +191,9 @@ Setting Experiment::resolved() const {
   whole.set("model", std::move(model));
   whole.set("inference", setup.inference->settings());
   whole.set("decoder", setup.decoder->settings());
-  whole.set("trainer", trainer->settings());
+  whole.set("trainer", fitting.trainer->settings());
   whole.set("executor", setup.executor->settings());
   if (!config["plugins"].is_null()) whole.set("plugins", absolute_paths(config["plugins"]));
-  return whole;
-}
-
-Setting Experiment::model_file() const {
-  Setting whole = Setting::map();
-  whole.set("format", Setting::integer(model_format));
-  whole.set("model", setup.model.save());
-  whole.set("data", source.for_model());
-  whole.set("inference", setup.inference->settings());
-  whole.set("decoder", setup.decoder->settings());
   return whole;
 }
 

@@ -66,8 +66,8 @@ Fingerprint::Fingerprint(const std::string& config, const DataSource& source) {
 std::string metrics_json(const Experiment& experiment, const RunResult& result,
                          const Fingerprint& fingerprint) {
   Json json = {{"train", to_json(result.train, "train")}};
-  json["train"]["aic"] = result.aic();
-  json["train"]["bic"] = result.bic();
+  json["train"]["aic"] = result.train.aic(result.outcome.model.free_parameters());
+  json["train"]["bic"] = result.train.bic(result.outcome.model.free_parameters());
   if (result.test) json["test"] = to_json(*result.test, "test");
   json["free_parameters"] = result.outcome.model.free_parameters();
   json["iterations"] = result.outcome.iterations();
@@ -83,7 +83,7 @@ std::string metrics_json(const Experiment& experiment, const RunResult& result,
       {"versions", {{"baum", version()}, {"plugin_abi", abi_version}, {"compiler", __VERSION__}}},
       {"data", files},
       {"simd_target", simd_target()},
-      {"threads", experiment.setup.executor->threads()}};
+      {"threads", experiment.fitting.setup.executor->threads()}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

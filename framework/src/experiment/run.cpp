@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "baum/base/log.hpp"
+#include "baum/experiment/model_file.hpp"
 #include "baum/experiment/yaml.hpp"
 #include "experiment/records.hpp"
 #include "experiment/run_folder.hpp"
+#include "experiment/staged_files.hpp"
 
 namespace baum {
 namespace {
@@ -53,8 +55,8 @@ Assessment assess(const Setup& setup, const Dataset& data, bool wants_paths) {
 }
 
 template <typename Write>
-void stage_table(RunFolder& folder, const std::string& name, const Write& write) {
-  folder.stage(name, [&](const TextSink& sink) {
+void stage_table(StagedFiles& files, const std::string& name, const Write& write) {
+  files.stage(name, [&](const TextSink& sink) {
     TableWriter out(sink);
     write(out);
     out.flush();
@@ -63,14 +65,13 @@ void stage_table(RunFolder& folder, const std::string& name, const Write& write)
 
 }  // namespace
 
-double RunResult::aic() const {
-  return 2 * static_cast<double>(outcome.model.free_parameters()) - 2 * train.log_likelihood;
+double Evaluation::aic(std::size_t free_parameters) const {
+  return 2 * static_cast<double>(free_parameters) - 2 * log_likelihood;
 }
 
-double RunResult::bic() const {
-  return std::log(static_cast<double>(train.observations)) *
-             static_cast<double>(outcome.model.free_parameters()) -
-         2 * train.log_likelihood;
+double Evaluation::bic(std::size_t free_parameters) const {
+  return std::log(static_cast<double>(observations)) * static_cast<double>(free_parameters) -
+         2 * log_likelihood;
 }
 
 RunResult run(Experiment& experiment, const RunOptions& options) {
@@ -81,15 +82,10 @@ RunResult run(Experiment& experiment, const RunOptions& options) {
       cat("runs/", options.name, '-', fingerprint.identity.substr(0, 8));
   RunFolder folder(options.folder.empty() ? by_default : options.folder, fingerprint.identity,
                    options.replace);
-  // Staged now, so that a folder that cannot be written to is found before the training.
-  folder.stage("config.yaml", cat(folder.stamp(), '\n', config));
 
-  Setup& setup = experiment.setup;
-  Outcome outcome = fit(*experiment.trainer, setup.model,
-                        {experiment.train, *setup.inference, *setup.executor,
-                         Random(experiment.config["seed"].as_integer())});
-  setup.model = outcome.model;
-  Assessment train = assess(setup, experiment.train, !experiment.test);
+  Outcome outcome = experiment.fitting.run();
+  const Setup& setup = experiment.fitting.setup;
+  Assessment train = assess(setup, experiment.fitting.data, !experiment.test);
   std::optional<Assessment> test;
   if (experiment.test) test = assess(setup, *experiment.test, true);
   Assessment& shown = test ? *test : train;
@@ -101,16 +97,22 @@ RunResult run(Experiment& experiment, const RunOptions& options) {
                    std::move(shown.paths),
                    stopwatch.seconds()};
 
-  folder.stage("model.yaml", write_yaml(experiment.model_file()));
-  stage_table(folder, "history.tsv", [&](TableWriter& out) { write_history(result.outcome, out); });
-  stage_table(folder, "restarts.tsv",
+  StagedFiles files(folder.path());
+  files.stage("config.yaml", cat(folder.stamp(), '\n', config));
+  const Setting data = experiment.source.for_model(experiment.fitting.data);
+  for (const FileContents& file : encode_model(setup.model_file(data), "model.yaml"))
+    files.stage(file.name, file.bytes);
+  stage_table(files, "history.tsv", [&](TableWriter& out) { write_history(result.outcome, out); });
+  stage_table(files, "restarts.tsv",
               [&](TableWriter& out) { write_restarts(result.outcome, out); });
-  stage_table(folder, "segments.tsv", [&](TableWriter& out) {
+  stage_table(files, "segments.tsv", [&](TableWriter& out) {
     write_path_header(PathFormat::segments, out);
     write_paths(setup.problem(result.decoded), result.paths, PathFormat::segments, out);
   });
-  folder.stage("metrics.json", metrics_json(experiment, result, fingerprint));
-  folder.commit();
+  files.stage("metrics.json", metrics_json(experiment, result, fingerprint));
+  // It marks a finished run, so it is absent until the other files are in place.
+  std::filesystem::remove(folder.path() / "metrics.json");
+  files.commit();
   return result;
 }
 

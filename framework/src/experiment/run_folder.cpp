@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
-#include <cstdio>
 #include <fstream>
+
+#include "experiment/staged_files.hpp"
 
 namespace baum {
 namespace {
@@ -11,7 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view stamp_prefix = "# baum run ";
-constexpr std::string_view temporary_prefix = ".baum-partial-";
 
 }  // namespace
 
@@ -32,13 +32,12 @@ RunFolder::RunFolder(fs::path path, const std::string& identity, bool replace)
 
 RunFolder::~RunFolder() {
   std::error_code ignored;
-  for (const std::string& name : staged_) fs::remove(temporary(name), ignored);
   for (const fs::path& folder : created_) fs::remove(folder, ignored);  // only if empty
 }
 
 void RunFolder::require_free(bool replace) const {
   const auto is_leftover = [](const fs::directory_entry& entry) {
-    return entry.path().filename().string().starts_with(temporary_prefix);
+    return entry.path().filename().string().starts_with(StagedFiles::temporary_prefix);
   };
   if (std::all_of(fs::directory_iterator(path_), fs::directory_iterator(), is_leftover)) return;
   std::string first_line;
@@ -52,38 +51,6 @@ void RunFolder::require_free(bool replace) const {
                      "this folder holds a run with another config or other data; choose another "
                      "with --out, or overwrite it with --replace");
   }
-}
-
-fs::path RunFolder::temporary(const std::string& name) const {
-  return path_ / cat(temporary_prefix, getpid(), '-', name);
-}
-
-void RunFolder::stage(const std::string& name, const std::function<void(const TextSink&)>& write) {
-  const auto require = [&](bool succeeded) {
-    if (!succeeded) {
-      throw std::system_error(errno, std::generic_category(),
-                              cat("cannot write ", (path_ / name).string()));
-    }
-  };
-  staged_.push_back(name);
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(
-      std::fopen(temporary(name).c_str(), "wbe"));
-  require(file != nullptr);
-  write([&](std::string_view text) {
-    require(std::fwrite(text.data(), 1, text.size(), file.get()) == text.size());
-  });
-  require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0);
-}
-
-void RunFolder::stage(const std::string& name, const std::string& text) {
-  stage(name, [&](const TextSink& sink) { sink(text); });
-}
-
-void RunFolder::commit() {
-  fs::remove(path_ / staged_.back());
-  for (const std::string& name : staged_) fs::rename(temporary(name), path_ / name);
-  staged_.clear();
 }
 
 }  // namespace baum

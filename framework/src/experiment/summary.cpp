@@ -28,7 +28,7 @@ std::string describe_fit(const Evaluation& data) {
 
 std::string describe_training(const Experiment& experiment, const RunResult& result) {
   const Outcome& outcome = result.outcome;
-  std::string text = experiment.trainer->type();
+  std::string text = experiment.fitting.trainer->type();
   if (outcome.chosen().history.size() > 1) {
     text += cat(": ", outcome.chosen().stop_reason, " after ",
                 count_of(outcome.iterations(), "iteration"));
@@ -71,23 +71,28 @@ std::string describe_parameters(const Model& model, const Dataset& data) {
   return text;
 }
 
-std::string describe_path(const Path& path, const States& states) {
+std::string describe_path(const Path& path, const States& states, bool is_density) {
   std::string text;
   for (const State state : path.states)
     text += cat(text.empty() ? "" : " ", printable(states[state]));
-  if (path.log_probability) text += cat(" (probability ", std::exp(*path.log_probability), ')');
+  if (path.log_probability)
+    text += cat(is_density ? " (density " : " (probability ", std::exp(*path.log_probability), ')');
   return line("path", text);
 }
 
 std::string describe_segments(const Experiment& experiment, const RunResult& result) {
   const States& states = result.outcome.model.states();
   if (result.paths.size() == 1 && result.decoded.steps() <= longest_path_shown) {
-    return describe_path(result.paths[0].front(), states);
+    return describe_path(
+        result.paths[0].front(), states,
+        std::ranges::any_of(result.decoded.observations(), [](const Column& column) {
+          return column.spec.kind == ColumnKind::real;
+        }));
   }
   std::size_t count = 0;
   for (const Paths& paths : result.paths) count += segments_of(paths.front().states).size();
   std::string text = line("segments", cat(count, result.test ? " in the test data" : "", ", by ",
-                                          experiment.setup.decoder->type()));
+                                          experiment.fitting.setup.decoder->type()));
   if (result.paths.size() != 1 || count > most_segments_shown) return text;
   const std::size_t width = std::to_string(result.decoded.steps()).size();
   for (const Segment& segment : segments_of(result.paths[0].front().states)) {
@@ -110,7 +115,8 @@ std::string summarise(const Experiment& experiment, const RunResult& result) {
   if (result.test)
     text += line("on test data",
                  cat(describe_fit(*result.test), " (", describe_size(*result.test), ')'));
-  if (experiment.trainer->learns()) text += describe_parameters(model, experiment.train);
+  if (experiment.fitting.trainer->learns())
+    text += describe_parameters(model, experiment.fitting.data);
   text += describe_segments(experiment, result);
   return text + line("files", printable((result.folder / "").string()));
 }

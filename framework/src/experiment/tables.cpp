@@ -36,8 +36,7 @@ void write_ranked_paths(const Problem& problem, std::size_t sequence, const Path
     states.pop_back();
     out.cell(TableWriter::escape(problem.data.name(sequence)))
         .cell(rank + 1)
-        .cell(path.log_probability ? *path.log_probability
-                                   : joint_log_probability(problem, sequence, path.states))
+        .cell(log_probability_of(path, problem, sequence))
         .cell(TableWriter::escape(states))
         .end_row();
   }

@@ -39,6 +39,11 @@ void write(const Setting& setting, YAML::Emitter& out) {
     out << YAML::BeginSeq;
     for (const Setting& item : setting.items()) write(item, out);
     out << YAML::EndSeq;
+  } else if (const Matrix* const table = setting.as_table()) {
+    out << YAML::BeginSeq;
+    for (std::size_t row = 0; row < table->rows(); ++row)
+      write(Setting::list(table->row(row)), out);
+    out << YAML::EndSeq;
   } else if (setting.is_null()) {
     out << YAML::LowerNull << YAML::Null;
   } else if (setting.is_text()) {

@@ -33,6 +33,12 @@ Setting saved_block(const ModelPart& part) {
 
 }  // namespace
 
+IncompleteModel::IncompleteModel(const Position& position, const Names& absent)
+    : InputError(position,
+                 cat("the model is incomplete: give ", list_of(absent), ", or train it first")) {}
+
+IncompleteModel::~IncompleteModel() = default;
+
 Model::Model(std::unique_ptr<Transition> transition, std::unique_ptr<Emission> emission,
              const Setting& frozen)
     : transition_(std::move(transition)),
@@ -108,15 +114,12 @@ void Model::adapt(const Dataset& data) {
   refresh();
 }
 
-void Model::require_complete() const {
+void Model::require_complete(const Position& position) const {
   Names absent;
   for (const auto& [path, parameter] : named_parameters()) {
     if (parameter->values.empty()) absent.push_back("model." + path);
   }
-  if (!absent.empty()) {
-    throw InputError(cat("the model is incomplete: give ", list_of(absent),
-                         ", or train it with `baum run` and use the run's model.yaml"));
-  }
+  if (!absent.empty()) throw IncompleteModel(position, absent);
 }
 
 bool Model::needs_guesses() const {

@@ -59,12 +59,7 @@ void Parameter::reorder_states(std::span<const std::size_t> order) {
 }
 
 Setting Parameter::save() const {
-  if (shape == Shape::over_states) return Setting::list(values.flat());
-  Setting rows = Setting::list();
-  for (std::size_t row = 0; row < values.rows(); ++row) {
-    rows.push_back(Setting::list(values.row(row)));
-  }
-  return rows;
+  return shape == Shape::over_states ? Setting::list(values.flat()) : Setting::table(values);
 }
 
 }  // namespace baum

@@ -24,15 +24,18 @@ std::size_t index_of(const Setting& map, std::size_t entry, const Vocabulary& na
   return static_cast<std::size_t>(index);
 }
 
-double read_value(const Parameter& parameter, const Setting& typed) {
-  const double value = typed.as_number();
+bool holds_probabilities(const Parameter& parameter) {
+  return parameter.domain == Domain::probability || parameter.domain == Domain::distribution;
+}
+
+/// `typed` is where the value came from.
+double checked(const Parameter& parameter, double value, const Setting& typed) {
+  if (!std::isfinite(value)) typed.refuse(cat(parameter.name, " must be finite, not ", value));
   if (parameter.domain == Domain::positive && value <= 0) {
-    typed.refuse(cat(parameter.name, " must be above 0, not ", typed.as_text()));
+    typed.refuse(cat(parameter.name, " must be above 0, not ", exact(value)));
   }
-  const bool is_probability =
-      parameter.domain == Domain::probability || parameter.domain == Domain::distribution;
-  if (is_probability && (value < 0 || value > 1 + silent_sum_tolerance)) {
-    typed.refuse(cat("a probability must be from 0 to 1, not ", typed.as_text()));
+  if (holds_probabilities(parameter) && (value < 0 || value > 1 + silent_sum_tolerance)) {
+    typed.refuse(cat("a probability must be from 0 to 1, not ", exact(value)));
   }
   return value + 0.0;  // turns -0 into 0
 }
@@ -41,16 +44,20 @@ void read_row(Parameter& parameter, std::size_t row, const Setting& typed,
               const Vocabulary* columns, const std::string& what) {
   const std::span<double> values = parameter.values.row(row);
   // A map of probabilities may leave its zeros out.
-  const bool may_omit =
-      typed.is_map() && parameter.domain != Domain::real && parameter.domain != Domain::positive;
+  const bool may_omit = typed.is_map() && holds_probabilities(parameter);
   if (typed.is_map() && columns == nullptr) typed.refuse(cat(what, " must be a list of numbers"));
-  const std::span<const Setting> items = typed.is_map() ? typed.items() : typed.as_items();
-  if (items.size() != values.size() && !may_omit) {
-    typed.refuse(cat(what, " has ", count_of(items.size(), "value"), " and needs ", values.size()));
+  if (const std::size_t size = typed_width(typed); size != values.size() && !may_omit) {
+    typed.refuse(cat(what, " has ", count_of(size, "value"), " and needs ", values.size()));
   }
-  for (std::size_t entry = 0; entry < items.size(); ++entry) {
-    const std::size_t column = typed.is_map() ? index_of(typed, entry, *columns, what) : entry;
-    values[column] = read_value(parameter, items[entry]);
+  if (const Matrix* const whole = typed.as_table()) {
+    std::ranges::transform(whole->row(row), values.begin(),
+                           [&](double value) { return checked(parameter, value, typed); });
+  } else {
+    const std::span<const Setting> items = typed.is_map() ? typed.items() : typed.as_items();
+    for (std::size_t entry = 0; entry < items.size(); ++entry) {
+      const std::size_t column = typed.is_map() ? index_of(typed, entry, *columns, what) : entry;
+      values[column] = checked(parameter, items[entry].as_number(), items[entry]);
+    }
   }
   if (parameter.domain == Domain::distribution) {
     const double factor = normaliser(sum(values), std::array{&typed}, what);
@@ -64,7 +71,8 @@ void check_rows(const Setting& table, const States& states, const std::string& n
       index_of(table, entry, *states.vocabulary(), name);
     }
   }
-  const std::size_t rows = table.is_map() ? table.items().size() : table.as_items().size();
+  const std::size_t rows =
+      table.as_table() != nullptr ? table.as_table()->rows() : typed_width(table);
   if (rows != states.size()) {
     table.refuse(cat(name, " has ", count_of(rows, "row"), " and needs ", states.size(),
                      ", one for each state"));
@@ -87,12 +95,18 @@ double rounding_slack(const Setting& typed) {
 }  // namespace
 
 const Setting& typed_row(const Setting& table, const States& states, std::size_t state) {
+  if (table.as_table() != nullptr) return table;
   if (!table.is_map()) return table.as_items()[state];
   if (table.contains(states[state])) return table[states[state]];
   for (const std::string& key : table.keys()) {
     if (compose(key) == states[state]) return table[key];
   }
   return table[states[state]];
+}
+
+std::size_t typed_width(const Setting& row) {
+  if (row.as_table() != nullptr) return row.as_table()->columns();
+  return row.is_map() ? row.items().size() : row.as_items().size();
 }
 
 double normaliser(double total, std::span<const Setting* const> typed, const std::string& what) {
@@ -121,12 +135,13 @@ Parameter::Parameter(std::string table_name, Domain table_domain, Shape table_sh
   if (!given) return;
   if (shape != Shape::by_state) columns = states.vocabulary().get();
   if (shape == Shape::over_states) {
+    if (setting.as_table() != nullptr) setting.refuse(cat(name, " must be a flat list"));
     values = Matrix(1, states.size());
     read_row(*this, 0, setting, columns, name);
   } else {
     check_rows(setting, states, name);
     const Setting& first = typed_row(setting, states, 0);
-    const std::size_t width = columns != nullptr ? columns->size() : first.as_items().size();
+    const std::size_t width = columns != nullptr ? columns->size() : typed_width(first);
     if (width == 0) first.refuse(cat(name, " has an empty row"));
     blaming(position, [&] {
       require_memory(8.0 * static_cast<double>(states.size()) * static_cast<double>(width), name);
@@ -137,9 +152,17 @@ Parameter::Parameter(std::string table_name, Domain table_domain, Shape table_sh
                cat("the row of ", name, " for state ", quote(states[state])));
     }
   }
-  const bool is_probability = domain == Domain::probability || domain == Domain::distribution;
-  if (is_probability && std::ranges::count(values.flat(), 0.0) > 0) {
+  if (holds_probabilities(*this) && std::ranges::count(values.flat(), 0.0) > 0) {
     for (const double value : values.flat()) forbidden.push_back(value == 0);
+  }
+}
+
+Parameter::Parameter(std::string table_name, Domain table_domain, Shape table_shape,
+                     const Setting& setting, const States& states, std::size_t width)
+    : Parameter(std::move(table_name), table_domain, table_shape, setting, states) {
+  if (given && values.columns() != width) {
+    setting.refuse(cat(name, " has ", count_of(values.columns(), "value"),
+                       " for each state and needs ", width));
   }
 }
 

@@ -131,7 +131,8 @@ const Offer& Registry::find(const std::string& kind, const Setting& name) const 
     name.refuse(cat("unknown ", kind, ' ', quote(name.as_text()), suggest(name.as_text(), known),
                     rejections));
   }
-  if (matches.size() > 1) {
+  const bool is_preferred = prefers_first_ && matches[0].first == &libraries_.front();
+  if (matches.size() > 1 && (!is_preferred || matches[1].first == matches[0].first)) {
     name.refuse(cat("the ", kind, ' ', quote(name.as_text()), " is defined twice: in ",
                     describe(*matches[0].first), " and in ", describe(*matches[1].first)));
   }

@@ -105,6 +105,8 @@ class Viterbi final : public Decoder {
     return {.name = "viterbi", .summary = "The likeliest path as a whole.", .example = "viterbi"};
   }
 
+  Claim claim() const override { return Claim::likeliest_paths; }
+
   std::vector<Paths> decode(const Problem& problem, const Inference& /*inference*/) const override {
     std::vector<Paths> results(problem.data.size());
     const std::vector<Batch> batches = plan_batches(problem, 1);

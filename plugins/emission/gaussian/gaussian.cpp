@@ -95,9 +95,12 @@ class Gaussian final : public Copyable<Gaussian, Emission>, public KnownMoments 
     for (State state = 0; state < static_cast<State>(states().size()); ++state) {
       bool has_data = false;
       for (std::size_t column = 0; column < width(); ++column, sums += moments_size) {
-        if (sums[0] < negligible_weight) continue;
-        has_data = true;
-        update_one(state, column, sums, update);
+        if (sums[0] >= negligible_weight) {
+          has_data = true;
+          update_one(state, column, sums, update);
+        } else if (!variances_.frozen && variance(state, column) <= floors_[column]) {
+          update.floored.push_back(state);  // or a restart would rise in rank by emptying a state
+        }
       }
       if (!has_data) update.empty.insert(state);
     }

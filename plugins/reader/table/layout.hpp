@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "baum/data/collector.hpp"
+#include "opening.hpp"
 
 namespace baum::table {
 
@@ -11,8 +12,6 @@ struct Wanted {
   Names columns;
   std::optional<std::string> sequence;
   std::optional<std::string> labels;
-  std::optional<bool> has_header;
-  bool has_quotes = true;
 };
 
 /// Where things are in one file.
@@ -24,11 +23,12 @@ struct Layout {
   std::vector<std::size_t> cells;  ///< The place in a row of each of `specs`.
   std::optional<std::size_t> sequence;
   std::optional<std::size_t> labels;
+  bool has_one_column = false;     ///< So that an empty cell leaves an empty line.
   bool has_other_columns = false;  ///< Any that may be expected to be filled at a missing step.
 };
 
 /// Finds the header among a file's `opening` lines, and declares its columns to the collector.
-Layout find_layout(const Names& opening, const Wanted& wanted, const Position& file,
-                   Collector& collector);
+Layout find_layout(const Names& opening, const Dialect& dialect, const Wanted& wanted,
+                   const Position& file, Collector& collector);
 
 }  // namespace baum::table

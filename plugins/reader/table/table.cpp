@@ -14,13 +14,7 @@ namespace {
 /// How far down the header is looked for.
 constexpr std::size_t opening_lines = 200;
 
-/// The reader's keys that say what cells mean.
-struct Meaning {
-  Vocabulary missing;
-  std::string empty_rows;
-  char decimal_mark;
-  bool has_quotes;
-};
+const Names usual_missing = {"NA", "NaN", "nan", "n/a", "N/A", "#N/A"};
 
 /// Spreadsheets often close a table with such a row.
 bool names_a_summary(std::string_view cell) {
@@ -35,15 +29,18 @@ bool names_a_summary(std::string_view cell) {
 /// Turns the lines below the header into steps.
 class Body {
  public:
-  Body(Layout layout, const Meaning& meaning, const Position& file, Collector& collector)
+  Body(Layout layout, const Dialect& dialect, const Position& file, Collector& collector)
       : layout_(std::move(layout)),
-        meaning_(meaning),
+        dialect_(dialect),
         file_(file),
         collector_(collector),
-        row_(layout_.separator, meaning.has_quotes),
-        numbers_(meaning.decimal_mark, layout_.separator, file) {
+        row_(layout_.separator, dialect.has_quotes),
+        numbers_(dialect.decimal_mark, layout_.separator, file) {
     for (const std::size_t cell : layout_.cells) needed_ = std::max(needed_, cell + 1);
     if (layout_.sequence) needed_ = std::max(needed_, *layout_.sequence + 1);
+    for (const std::string& text : dialect.missing.names()) {
+      if (const std::optional<double> value = parse_number(text)) sentinels_.push_back(*value);
+    }
     first_cell_is_free_ = std::ranges::count(layout_.cells, 0) == 0 && layout_.labels != 0;
   }
 
@@ -70,7 +67,7 @@ class Body {
       throw InputError(file_.at(last_step_line_),
                        "the last row looks like a total or an average, not a step; delete it");
     }
-    if (meaning_.empty_rows == "missing") resolve_empty_rows();
+    if (dialect_.empty_rows == "missing") resolve_empty_rows();
   }
 
  private:
@@ -82,17 +79,20 @@ class Body {
 
   /// An empty row may be a step with every value missing, unless some other column would show it.
   void note_empty_row() {
-    if (layout_.has_other_columns || meaning_.empty_rows == "skip") return;
+    const bool may_be_step = dialect_.empty_rows == "missing"
+                                 ? !layout_.sequence
+                                 : dialect_.empty_rows == "error" && !layout_.has_other_columns;
+    if (!may_be_step) return;
     if (row_.size() == 1 && layout_.width == 1) {  // "", which is how pandas writes such a step
       resolve_empty_rows();
       add_step();
-    } else if (layout_.width == 1 || row_.size() > 1) {
+    } else if (layout_.has_one_column || row_.size() > 1) {
       if (empty_rows_++ == 0) first_empty_line_ = line_;
     }
   }
 
   void resolve_empty_rows() {
-    if (empty_rows_ > 0 && meaning_.empty_rows == "error") {
+    if (empty_rows_ > 0 && dialect_.empty_rows == "error") {
       throw InputError(file_.at(first_empty_line_),
                        "this empty row could be a missing value or nothing at all; set "
                        "data.empty_rows to missing or skip, or write NA for a missing value");
@@ -141,27 +141,33 @@ class Body {
       const std::optional<std::string_view> symbol = symbol_in(cell, spec.symbols.get());
       return symbol ? collector_.put_text(column, *symbol) : collector_.put_missing(column);
     }
-    if (meaning_.missing.find(cell) != missing_symbol) return collector_.put_missing(column);
+    if (dialect_.missing.find(cell) != missing_symbol) return collector_.put_missing(column);
     const std::optional<double> value = numbers_.read(cell, line_);
-    return value ? collector_.put_number(column, *value) : collector_.put_text(column, cell);
+    if (!value) return collector_.put_text(column, cell);
+    const bool is_sentinel = std::ranges::count(sentinels_, *value) > 0;
+    return is_sentinel ? collector_.put_missing(column) : collector_.put_number(column, *value);
   }
 
   /// The symbol that a cell stands for, or nothing if it is missing. One that the model lists is
   /// taken as it is.
   std::optional<std::string_view> symbol_in(std::string_view cell, const Vocabulary* listed) const {
     if (listed != nullptr && listed->find(cell) != missing_symbol) return cell;
-    if (cell.empty() || meaning_.missing.find(cell) != missing_symbol) return std::nullopt;
-    return without_zero_fraction(cell);
+    const std::string_view symbol = without_zero_fraction(cell);
+    for (const std::string_view form : {cell, symbol}) {
+      if (form.empty() || dialect_.missing.find(form) != missing_symbol) return std::nullopt;
+    }
+    return symbol;
   }
 
   Layout layout_;
-  const Meaning& meaning_;
+  const Dialect& dialect_;
   Position file_;
   Collector& collector_;
   RowSplitter row_;
   NumberReader numbers_;
-  std::size_t needed_ = 0;  ///< Cells that a row must have.
-  std::size_t line_ = 0;    ///< Where the current row began.
+  std::vector<double> sentinels_;  ///< Numbers that stand for a missing value.
+  std::size_t needed_ = 0;         ///< Cells that a row must have.
+  std::size_t line_ = 0;           ///< Where the current row began.
   std::size_t empty_rows_ = 0;
   std::size_t first_empty_line_ = 0;
   std::size_t last_step_line_ = 0;
@@ -190,10 +196,12 @@ class TableReader final : public Reader {
              {"header", Type::flag,
               "Unset: there is one unless the first row is all numbers. Without one, columns are "
               "called 1, 2, 3..."},
-             {"missing", Type::names, "Cells that stand for a missing value, besides empty ones.",
-              Setting::list(Names{"NA", "NaN", "nan", "n/a", "N/A", "#N/A"})},
+             {"missing", Type::names,
+              cat("Cells that stand for a missing value, besides empty ones. Unset: ",
+                  list_of(usual_missing), '.')},
              {.name = "empty_rows",
-              .help = "What an empty row between others is, when the table has no column but data.",
+              .help = "What an empty row between others is. With `error`, it is skipped if the "
+                      "table has columns besides the data.",
               .fallback = Setting::text("error"),
               .choices = {"error", "missing", "skip"}},
              {.name = "decimal",
@@ -204,18 +212,21 @@ class TableReader final : public Reader {
              TextFile::encoding_option()},
         .example = "{type: table, columns: [x, y], sequence: id, labels: tag}",
         .extensions = {".csv", ".tsv", ".tab"},
+        .example_file = "id,x,y,tag\np,0.5,1,calm\np,NA,2,\nq,3,-1,busy\n",
     };
   }
 
   explicit TableReader(const Options& options)
       : wanted_{options["columns"].as_names(), optional_name(options["sequence"]),
-                optional_name(options["labels"]), std::nullopt, options["quotes"].as_flag()},
-        meaning_{Vocabulary(options["missing"].as_names()), options["empty_rows"].as_text(), 0,
-                 wanted_.has_quotes},
+                optional_name(options["labels"])},
+        dialect_{.missing = Vocabulary(
+                     options["missing"].is_null() ? usual_missing : options["missing"].as_names()),
+                 .has_quotes = options["quotes"].as_flag(),
+                 .empty_rows = options["empty_rows"].as_text()},
         encoding_(options["encoding"].as_text()) {
-    if (!options["header"].is_null()) wanted_.has_header = options["header"].as_flag();
+    if (!options["header"].is_null()) dialect_.has_header = options["header"].as_flag();
     if (const std::string& mark = options["decimal"].as_text(); mark != "auto") {
-      meaning_.decimal_mark = mark == "point" ? '.' : ',';
+      dialect_.decimal_mark = mark == "point" ? '.' : ',';
     }
   }
 
@@ -226,7 +237,11 @@ class TableReader final : public Reader {
     while (opening.size() < opening_lines && file.next(line)) opening.emplace_back(line);
 
     const Position position = file.position().at(0);
-    Body body(find_layout(opening, wanted_, position, collector), meaning_, position, collector);
+    // A sample is written one way, however the model's training data was.
+    const Dialect dialect =
+        !opening.empty() && is_sample(opening[0]) ? Dialect{dialect_.missing, true, '.'} : dialect_;
+    Body body(find_layout(opening, dialect, wanted_, position, collector), dialect, position,
+              collector);
     for (std::size_t index = 0; index < opening.size(); ++index)
       body.add(opening[index], index + 1);
     while (file.next(line)) body.add(line, file.line_number());
@@ -235,7 +250,7 @@ class TableReader final : public Reader {
 
  private:
   Wanted wanted_;
-  Meaning meaning_;
+  Dialect dialect_;
   std::string encoding_;
 };
 

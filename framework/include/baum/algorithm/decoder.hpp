@@ -15,6 +15,13 @@ struct Path {
 /// One sequence's paths, best first. There is at least one.
 using Paths = std::vector<Path>;
 
+/// What a decoder promises, and `baum check` holds it to.
+enum class Claim {
+  none,
+  likeliest_paths,   ///< Its k paths are the k likeliest.
+  likeliest_states,  ///< Each step has its likeliest state, given the whole sequence.
+};
+
 /// Chooses hidden paths.
 class Decoder : public Component {
  public:
@@ -23,6 +30,7 @@ class Decoder : public Component {
   /// Called when an experiment is assembled. Throws InputError, as `require` does, if the model
   /// lacks something that this decoder needs.
   virtual void check(const Model& /*model*/) const {}
+  virtual Claim claim() const { return Claim::none; }
   /// The paths of each sequence. Throws ImpossibleSequence.
   virtual std::vector<Paths> decode(const Problem& problem, const Inference& inference) const = 0;
 };

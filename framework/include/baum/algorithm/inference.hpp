@@ -28,6 +28,9 @@ class Inference : public Component {
  public:
   ~Inference() override;
 
+  /// An approximation says no, and `baum check` then does not hold it to enumeration.
+  virtual bool is_exact() const { return true; }
+
   /// The log-likelihood of each sequence.
   virtual std::vector<double> score(const Problem& problem) const = 0;
   virtual void marginals(const Problem& problem, Marginals kind,
@@ -40,6 +43,9 @@ class Inference : public Component {
 /// Sums a row of values by inner state into `out`, by the user's states.
 void fold_inner_states(const Transition& transition, std::span<const double> inner,
                        std::span<double> out);
+
+/// P(state i at t, state j at t + 1 | the sequence), by the user's states: row t, column i * K + j.
+Matrix pair_posteriors(const Problem& problem, std::size_t sequence, const Trellis& trellis);
 
 /// The marginals of the user's states: a row for each step of each sequence, in order.
 Matrix state_marginals(const Inference& inference, const Problem& problem, Marginals kind);

@@ -10,6 +10,9 @@ enum class Verbosity { quiet, normal, verbose };
 
 void set_verbosity(Verbosity verbosity);
 
+/// Sends notices to `sink` and not to standard error, for a host with logging of its own.
+void redirect_notices(void (*sink)(const std::string& message));
+
 // All messages go to standard error, from any thread.
 void log_detail(const std::string& message);  ///< Shown only when verbose.
 void log_notice(const std::string& message);  ///< Hidden when quiet.

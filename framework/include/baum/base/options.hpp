@@ -29,6 +29,8 @@ struct Option {
   std::optional<double> minimum;
   std::optional<double> maximum;
   Names choices;
+  /// For a reader's key that holds only for the files at hand, so that a saved model leaves it out.
+  bool describes_files = false;
 
   /// "integer, at least 1", "words | characters".
   std::string describe_values() const;
@@ -43,8 +45,9 @@ struct Declaration {
   std::string name;
   std::string summary;
   Schema options;
-  std::string example;  ///< One line of YAML: a block that selects this component.
-  Names extensions;     ///< Readers only: the file endings that select it, such as ".csv".
+  std::string example;       ///< One line of YAML: a block that selects this component.
+  Names extensions;          ///< Readers only: the file endings that select it, such as ".csv".
+  std::string example_file;  ///< Readers only: the contents of a small file that `example` reads.
 };
 
 /// A block of settings that has passed its schema, with the defaults filled in.
@@ -60,5 +63,8 @@ class Options {
  private:
   Setting values_;
 };
+
+/// `value` as a whole number of at least 1. `name` names it in the error if it is not one.
+std::size_t positive_count(const std::string& name, const Setting& value);
 
 }  // namespace baum

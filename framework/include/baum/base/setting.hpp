@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "baum/base/error.hpp"
+#include "baum/base/matrix.hpp"
 #include "baum/base/text.hpp"
 
 namespace baum {
@@ -29,6 +30,8 @@ class Setting {
   static Setting list(const Names& names);
   static Setting list(std::span<const double> numbers);
   static Setting map();
+  /// A list of rows. One of over 10,000 numbers is kept whole and has no items: see `as_table`.
+  static Setting table(Matrix rows);
 
   bool is_null() const { return kind_ == Kind::null; }
   bool is_scalar() const { return kind_ == Kind::plain || kind_ == Kind::text; }
@@ -44,6 +47,8 @@ class Setting {
   Names as_names() const;
   /// A path, taken from the folder of the file that it was written in.
   std::filesystem::path as_path() const;
+  /// The numbers of a large table; null for anything else.
+  const Matrix* as_table() const { return table_.get(); }
   /// A list's items. A lone value is a list of one, and null a list of none.
   std::span<const Setting> as_items() const;
 
@@ -54,6 +59,7 @@ class Setting {
   /// The value under `key`, or null.
   const Setting& operator[](std::string_view key) const;
 
+  Setting& item(std::size_t index) { return items_[index]; }
   void push_back(Setting item);
   /// Adds an entry whose key the caller knows to be new.
   void append(std::string key, Setting value);
@@ -64,11 +70,12 @@ class Setting {
   bool operator==(const Setting& other) const;
 
   const Position& position() const { return position_; }
+  /// With this position, which items that have none take too.
   Setting placed(Position position) &&;
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:
-  enum class Kind : std::uint8_t { null, plain, text, list, map };
+  enum class Kind : std::uint8_t { null, plain, text, list, map, table };
   explicit Setting(Kind kind, std::string text = {}) : kind_(kind), text_(std::move(text)) {}
   [[noreturn]] void expected(std::string_view what) const;
 
@@ -76,6 +83,7 @@ class Setting {
   std::string text_;
   Names keys_;
   std::vector<Setting> items_;
+  std::shared_ptr<const Matrix> table_;
   Position position_;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "baum/data/array.hpp"
 #include "baum/data/dataset.hpp"
 
 namespace baum {
@@ -14,6 +15,7 @@ struct Request {
   std::function<std::vector<ColumnSpec>(const Names& offered)> observations;
   std::vector<ColumnSpec> covariates;
   std::optional<ColumnSpec> labels;  ///< Unset if labels are not wanted.
+  bool needs_labels = true;          ///< If not, a file may lack the column of labels.
 };
 
 /// Builds a Dataset from the cells that readers hand over, and is the one place that checks them.
@@ -27,6 +29,7 @@ class Collector {
 
   const std::vector<ColumnSpec>& covariates() const { return request_.covariates; }
   bool wants_labels() const { return request_.labels.has_value(); }
+  bool needs_labels() const { return wants_labels() && request_.needs_labels; }
   /// The labels allowed; null if any are.
   const Vocabulary* states() const {
     return request_.labels ? request_.labels->symbols.get() : nullptr;
@@ -35,6 +38,8 @@ class Collector {
   /// Says which observations a file offers (none, if it cannot tell) and returns the columns to
   /// fill, to be found by name. They are numbered from 0, in this order.
   std::vector<ColumnSpec> declare(const Position& file, const Names& offered);
+  /// Whether the emission can take so many columns, for data whose shape can be read two ways.
+  bool accepts(std::size_t width) const;
   /// For formats that hold one value per step. Returns nothing if the value is not wanted.
   std::optional<ColumnSpec> declare_single(const Position& file);
 
@@ -56,9 +61,16 @@ class Collector {
   Symbol encode(std::size_t column, std::string_view text);
   void put_symbol(std::size_t column, Symbol symbol) { columns_[column].symbols.push_back(symbol); }
 
+  /// For data that comes a column at a time: adds sequences with `steps` steps in all, after which
+  /// each column takes that many values, through `put_array` or one by one.
+  void add_sequences(std::span<const std::int64_t> lengths, std::size_t steps);
+  /// As symbols, whole numbers that count from 0 are codes: those that never occur are symbols too.
+  void put_array(std::size_t column, const Array& array);
+  /// If labels are wanted, the column that takes them when they come that way.
+  std::size_t label_column() const { return columns_.size() - 1; }
+
   [[noreturn]] void refuse(const std::string& cause) const { throw InputError(position_, cause); }
 
-  std::size_t steps() const { return steps_; }
   Dataset finish() &&;
 
  private:
@@ -69,21 +81,32 @@ class Collector {
   };
 
   void begin_run(std::size_t sequence);
-  std::string describe_step() const;
+  bool is_label_column(std::size_t column) const {
+    return wants_labels() && column == label_column();
+  }
+  std::string describe_step(std::size_t row) const;
+  [[noreturn]] void refuse_number(std::size_t column, std::size_t row, double value) const;
+  template <typename Values>
+  void put_reals(std::size_t column, const Values& values);
+  template <typename Values>
+  void put_codes(std::size_t column, const Values& values);
   void bring_sequences_together();
 
   Request request_;
   Position position_;
-  std::vector<Column> columns_;  ///< Observations, then covariates.
+  std::vector<Column> columns_;  ///< Observations, covariates, then any labels.
   std::vector<Vocabulary> collected_;
-  Column labels_;
-  Vocabulary collected_labels_;
   std::vector<Dataset::Source> sources_;
   std::vector<std::size_t> lengths_;  ///< By sequence, without the last run.
   std::vector<Run> runs_;
   std::unordered_map<std::string, std::size_t> named_in_file_;
   std::size_t steps_ = 0;
 };
+
+/// Hands some data to a collector. It may be called more than once.
+using Feed = std::function<void(Collector&)>;
+
+Dataset collect(Request request, const Feed& feed);
 
 /// Whether `text` is one of the usual ways to write a missing number.
 bool spells_missing(std::string_view text);

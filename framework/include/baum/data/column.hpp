@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,17 +24,29 @@ struct ColumnSpec {
   /// The only symbols allowed. If null, the symbols are collected from the data.
   std::shared_ptr<const Vocabulary> symbols;
   bool unknown_is_missing = false;
+  /// The support of a numeric column. Reading refuses what lies outside it.
+  double least = std::numeric_limits<double>::lowest();
+  double most = std::numeric_limits<double>::max();
+
+  /// A missing value is admitted.
+  bool admits(double value) const {
+    if (value < least || value > most) return false;
+    return kind != ColumnKind::count || !(value < 0 || value > std::floor(value));
+  }
 };
 
-/// One value per step, in `reals` (NaN if missing) or in `symbols`, as the kind says.
+/// One value per step, in `numbers()` (NaN if missing) or in `symbols`, as the kind says.
 struct Column {
   ColumnSpec spec;
   std::vector<double> reals;
   std::vector<Symbol> symbols;
   bool has_missing = false;
+  std::span<const double> borrowed;  ///< Stands in for `reals` while `keeper` is set.
+  std::shared_ptr<const void> keeper;
 
+  std::span<const double> numbers() const { return keeper ? borrowed : reals; }
   bool is_symbolic() const { return spec.kind == ColumnKind::symbol; }
-  std::size_t size() const { return is_symbolic() ? symbols.size() : reals.size(); }
+  std::size_t size() const { return is_symbolic() ? symbols.size() : numbers().size(); }
   /// Becomes the given rows of `source`, in the given order.
   void gather(const Column& source, std::span<const std::size_t> rows);
 };
@@ -48,7 +62,7 @@ class Block {
   std::size_t size() const { return size_; }
   std::size_t width() const { return columns_.size(); }
   std::span<const double> reals(std::size_t column) const {
-    return {columns_[column].reals.data() + first_, size_};
+    return {columns_[column].numbers().data() + first_, size_};
   }
   std::span<const Symbol> symbols(std::size_t column) const {
     return {columns_[column].symbols.data() + first_, size_};

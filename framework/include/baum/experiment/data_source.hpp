@@ -17,14 +17,24 @@ class DataSource {
 
   const Files& train() const { return train_; }
   const Files& test() const { return test_; }
-  Dataset read(const Files& files, Request request) const;
+  /// Reads `files`. This source must outlive the result.
+  Feed feed(Files files) const;
 
   /// The block with absolute paths and every default.
   Setting resolved() const;
-  /// What a saved model needs of the block.
-  Setting for_model() const;
+  /// What a model that was trained on `data` needs of the block.
+  Setting for_model(const Dataset& data) const;
+
+  /// The block without the files of a run, and with `type` limited to files of their kind.
+  static Setting for_new_data(const Setting& block);
+  /// Refuses keys that no reader has.
+  static void check_keys(const Registry& registry, const Setting& block);
 
  private:
+  struct NoFiles {};
+  DataSource(const Registry& registry, const Setting& block, NoFiles);
+  Files expand(const std::filesystem::path& path, const Position& position) const;
+  Files files_of(const Setting& paths) const;
   void check_options(const Files& files, bool tolerates_other_readers) const;
   Setting reader_type(const std::filesystem::path& file) const;
   std::unique_ptr<Reader> reader_for(const std::filesystem::path& file) const;

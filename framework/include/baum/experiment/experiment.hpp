@@ -4,30 +4,46 @@
 
 namespace baum {
 
+/// What the calling program adds to a config.
+struct Environment {
+  std::size_t threads = 0;    ///< 0: every core that the process may use.
+  std::vector<Offer> offers;  ///< Components of its own.
+  /// Called between tasks, from any thread. It may throw, to stop the work.
+  std::function<void()> poll;
+};
+
+/// The plugins that `config` can name. Its `plugins:` key counts only if `trusts_file` is set or an
+/// override gave it.
+std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
+                                       const Environment& environment = {});
+
 /// The components that a config names, assembled and checked against each other.
 struct Setup {
-  Setup(const Registry& registry, const Options& config, const States& states, std::size_t threads);
+  Setup(const Registry& registry, const Options& config, const States& states,
+        const Environment& environment);
+
+  Problem problem(const Dataset& data) const { return {model, data, *executor}; }
+  /// What model.yaml holds, given its `data` block.
+  Setting model_file(Setting data) const;
 
   Model model;
   std::unique_ptr<Inference> inference;
   std::unique_ptr<Decoder> decoder;
   std::unique_ptr<Executor> executor;
-
-  Problem problem(const Dataset& data) const { return {model, data, *executor}; }
 };
 
-/// A complete model with its algorithms, from any file with a `model:` block.
+/// A complete model with its algorithms, from any config with a `model:` block.
 ///
-/// The file never adds to the plugin search, since loading a library runs its code. An override
-/// may.
+/// A file never adds to the plugin search, since loading a library runs its code. An override may.
 class SavedModel {
  public:
-  /// `threads` is 0 for every core.
-  explicit SavedModel(const Setting& config, std::size_t threads = 0);
+  explicit SavedModel(const Setting& config, const Environment& environment = {});
 
   const Setup& setup() const { return setup_; }
   Random random() const { return Random(config_["seed"].as_integer()); }
-  /// Reads new data, without its labels. "-" is standard input.
+  /// New data, without its labels.
+  Dataset read(const Feed& feed) const { return collect(setup_.model.request(false), feed); }
+  /// The same from a file or a folder. "-" is standard input.
   Dataset read(const std::filesystem::path& file) const;
   /// The model's columns under the names that it would read them by.
   std::vector<ColumnSpec> columns() const;
@@ -38,26 +54,32 @@ class SavedModel {
   Setup setup_;
 };
 
-/// All that a run needs, read and checked before any training starts.
+/// A model with its training data and trainer, read and checked.
+struct Fitting {
+  Fitting(const Registry& registry, const Options& config, const Feed& feed,
+          const Environment& environment);
+
+  /// Afterwards `setup.model` is the fitted model.
+  Outcome run();
+
+  Setup setup;
+  Dataset data;
+  std::unique_ptr<Trainer> trainer;
+  Random random;
+};
+
+/// All that a run needs, so that mistakes show before any training starts.
 struct Experiment {
-  explicit Experiment(const Setting& given, std::size_t threads = 0);
+  explicit Experiment(const Setting& given, const Environment& environment = {});
 
   /// The config with every default filled in: running it repeats the run.
   Setting resolved() const;
-  /// What model.yaml holds.
-  Setting model_file() const;
 
   Options config;
   std::unique_ptr<Registry> registry;
   DataSource source;
-  Setup setup;
-  Dataset train;
+  Fitting fitting;
   std::optional<Dataset> test;
-  std::unique_ptr<Trainer> trainer;
 };
-
-/// The plugins that `config` can name. Its `plugins:` key counts only if `trusts_file` is set or an
-/// override gave it.
-std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file);
 
 }  // namespace baum

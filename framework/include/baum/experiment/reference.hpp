@@ -9,4 +9,7 @@ namespace baum {
 /// Markdown: every key, and every component that `registry` offers.
 std::string reference_page(const Registry& registry);
 
+/// A JSON Schema, with which editors complete and check configs.
+std::string json_schema(const Registry& registry);
+
 }  // namespace baum

@@ -10,6 +10,9 @@ struct Evaluation {
   std::size_t observations = 0;
   double log_likelihood = 0;       ///< Of the observations alone, whatever labels there are.
   std::optional<double> accuracy;  ///< Of the decoder, over the labelled steps.
+
+  double aic(std::size_t free_parameters) const;
+  double bic(std::size_t free_parameters) const;
 };
 
 struct RunOptions {
@@ -27,9 +30,6 @@ struct RunResult {
   Dataset decoded;
   std::vector<Paths> paths;
   double seconds = 0;
-
-  double aic() const;
-  double bic() const;
 };
 
 /// Trains, evaluates and decodes, and writes the run's folder.

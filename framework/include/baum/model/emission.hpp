@@ -19,6 +19,9 @@ class Emission : public ModelPart {
   /// is no data. Throws InputError if they do not suit it.
   virtual std::vector<ColumnSpec> columns(const Names& offered) const = 0;
 
+  /// How many observations it takes to make a call worth while. Blocks may still be smaller.
+  virtual std::size_t preferred_block() const { return 0; }
+
   /// Fills `out`. A missing value is marginalised: alone, its log density is 0.
   virtual void log_densities(const Block& observations, Tile out) const = 0;
 

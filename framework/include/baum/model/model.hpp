@@ -7,6 +7,13 @@
 
 namespace baum {
 
+/// Some parameters were neither given nor trained.
+class IncompleteModel : public InputError {
+ public:
+  IncompleteModel(const Position& position, const Names& absent);
+  ~IncompleteModel() override;
+};
+
 /// A transition and an emission over the same states. A copy shares nothing that can change.
 class Model {
  public:
@@ -30,8 +37,8 @@ class Model {
   Request request(bool with_labels) const;
   /// Takes symbols, widths and scales from the training data. Afterwards the model is complete.
   void adapt(const Dataset& data);
-  /// Throws InputError unless every parameter has values.
-  void require_complete() const;
+  /// Throws IncompleteModel, at `position`, unless every parameter has values.
+  void require_complete(const Position& position = {}) const;
   /// Whether the user left out any parameter but `start`, which needs no search.
   bool needs_guesses() const;
 

@@ -30,6 +30,9 @@ struct Parameter {
   /// columns of a `by_state` table; without it, the first row sets their number.
   Parameter(std::string name, Domain domain, Shape shape, const Setting& setting,
             const States& states, const Vocabulary* columns = nullptr);
+  /// The same for a `by_state` table that must have `width` columns.
+  Parameter(std::string name, Domain domain, Shape shape, const Setting& setting,
+            const States& states, std::size_t width);
 
   /// Unless it was given, takes `row` for every state.
   void default_to(std::span<const double> row, const States& states);
@@ -62,8 +65,10 @@ struct Parameter {
 /// An expected count below this is no evidence at all: what rests on it keeps its value.
 inline constexpr double negligible_weight = 1e-40;
 
-/// Row `state` of a table as the user wrote it.
+/// Row `state` of a table as the user wrote it. A large table stands for each of its rows.
 const Setting& typed_row(const Setting& table, const States& states, std::size_t state);
+/// How many values such a row has.
+std::size_t typed_width(const Setting& row);
 
 /// Checks that typed probabilities sum to 1 and returns the factor that normalises them.
 /// `typed` holds the settings that they were read from, whose digits say how they were rounded.

@@ -29,6 +29,9 @@ class Registry {
   /// Adds a library, or every library in a folder.
   void search(const std::filesystem::path& place);
   void add(Offer offer);
+  /// Lets the first library win over any other that defines the same name, so that it can be
+  /// checked.
+  void prefer_first() { prefers_first_ = true; }
 
   /// Makes the component that `block` describes: a bare name, or a map with a `type`.
   /// `default_type` serves a block that names none.
@@ -62,6 +65,7 @@ class Registry {
 
   mutable std::recursive_mutex mutex_;
   mutable std::deque<Library> libraries_;
+  bool prefers_first_ = false;
 };
 
 }  // namespace baum

@@ -1,0 +1,243 @@
+"""An HMM's settings and parameters: scikit-learn's conventions, and hmmlearn's attributes."""
+
+import copy
+import operator
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from .emission import bridges
+from .results import Floats, Monitor, NotFittedError
+
+_Self = TypeVar("_Self", bound="Estimator")
+
+_MODEL_KEYS = ("states", "emission", "transition", "start", "end")
+_OTHER_KEYS = ("inference", "decoder", "trainer", "executor", "seed", "plugins", "data")
+KEYS = (*_MODEL_KEYS, "frozen", *_OTHER_KEYS, "threads")
+
+# Any other table of the emission goes by its own name and an underscore.
+_PLACES = {
+    "startprob_": ("start",),
+    "endprob_": ("end",),
+    "transmat_": ("transition", "probabilities"),
+    "emissionprob_": ("emission", "probabilities"),
+}
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is not None and operator.index(threads) < 1:
+        raise _core.InputError(f"threads must be at least 1, or None for every core, not {threads}")
+    return threads or 0
+
+
+def _with(block: dict[str, Any], place: tuple[str, ...], value: Any) -> dict[str, Any]:
+    if len(place) > 1:
+        part = block.get(place[0])
+        value = {**(part if isinstance(part, dict) else {"type": part}), place[1]: value}
+    return {**block, place[0]: value}
+
+
+def _typed(names: list[str]) -> NDArray[Any]:
+    """Integers if the names are just that, so that results compare equal to what was passed in."""
+    if all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names):
+        return np.array([int(name) for name in names])
+    return np.array(names)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False  # a change to a copy would be silently lost
+    return array
+
+
+class _Compiled:
+    """The core's model, and what has been read from it."""
+
+    def __init__(self, engine: _core.Engine) -> None:
+        self.engine = engine
+
+    @cached_property
+    def block(self) -> dict[str, Any]:
+        return self.engine.block()
+
+    @cached_property
+    def states(self) -> NDArray[Any]:
+        return _read_only(_typed(self.engine.states()))
+
+    @cached_property
+    def states_are_indices(self) -> bool:
+        return self.engine.states() == [str(index) for index in range(len(self.states))]
+
+    @cached_property
+    def symbols(self) -> NDArray[Any] | None:
+        names = self.engine.symbols()
+        return None if names is None else _read_only(_typed(names))
+
+
+class Estimator:
+    frozen: Any
+    threads: int | None
+    data: dict[str, Any] | None
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        vars(self).update(settings, _cache=None)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._assigned: dict[tuple[str, ...], Any] = {}
+        self._fitted: dict[str, Any] | None = None
+        self._learnt_data: dict[str, Any] = {}
+        self._monitor: Monitor | None = None
+        self._free_parameters: int | None = None
+
+    def _starting_block(self) -> dict[str, Any]:
+        block = {key: getattr(self, key) for key in _MODEL_KEYS}
+        for place, value in self._assigned.items():
+            block = _with(block, place, value)
+        return block
+
+    def _data_options(self) -> dict[str, Any]:
+        return {**self._learnt_data, **(self.data or {})}
+
+    def _config(self, block: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
+        config = {key: getattr(self, key) for key in _OTHER_KEYS}
+        return {**config, "data": data, "model": {**block, "frozen": self.frozen}}
+
+    def _compiled(self) -> _Compiled:
+        if self._cache is None:
+            config = self._config(self._fitted or self._starting_block(), self._data_options())
+            try:
+                engine = _core.Engine(config, thread_count(self.threads), bridges())
+            except _core.IncompleteModel as error:
+                raise NotFittedError(f"{error}, with fit") from None
+            self._cache: _Compiled | None = _Compiled(engine)
+        return self._cache
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            vars(self)[name] = value
+            return
+        if name in KEYS:
+            vars(self)[name] = value
+            if name in _MODEL_KEYS:
+                self._forget()
+        elif name == "covars_":
+            self.variances_ = _diagonals(np.asarray(value, float))
+        elif name.endswith("_") and not hasattr(type(self), name):
+            place, table = _PLACES.get(name, ("emission", name[:-1])), np.array(value, float)
+            self._assigned = {**self._assigned, place: table}
+            self._fitted = self._fitted and _with(self._fitted, place, table)
+        else:
+            raise AttributeError(f"cannot set {name}; the settings are {', '.join(KEYS)}")
+        self._cache = None
+
+    def __getattr__(self, name: str) -> Any:
+        if isinstance(found := getattr(type(self), name, None), property):
+            return found.__get__(self)  # so that its own error comes out
+        if name.startswith("_") or not name.endswith("_"):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        place = _PLACES.get(name, ("emission", name[:-1]))
+        try:
+            table: Any = self._compiled().block
+        except NotFittedError:
+            if place not in self._assigned:
+                raise
+            return _read_only(self._assigned[place].copy())
+        for key in place:
+            table = table.get(key)
+        if not isinstance(table, list | np.ndarray):
+            raise AttributeError(f"this model has no parameter {name}")
+        return _read_only(np.array(table, float))
+
+    @property
+    def covars_(self) -> Floats:
+        """A Gaussian's covariance matrices. It can be set to those, or to their diagonals."""
+        variances: Floats = self.variances_
+        variances = variances.reshape(len(variances), -1)
+        return _read_only(variances[:, :, None] * np.eye(variances.shape[1]))
+
+    @property
+    def states_(self) -> NDArray[Any]:
+        """The states, in the order of every table's rows and columns."""
+        return self._compiled().states
+
+    @property
+    def symbols_(self) -> NDArray[Any]:
+        """The alphabet, in the order of the columns of `emissionprob_`."""
+        if (symbols := self._compiled().symbols) is None:
+            raise AttributeError("this model's observations are not symbols")
+        return symbols
+
+    @property
+    def n_components(self) -> int:
+        """The number of states."""
+        states = (self._fitted or vars(self))["states"]
+        return (
+            len(self.states_) if states is None else len(states) if np.ndim(states) else int(states)
+        )
+
+    @property
+    def n_features(self) -> int:
+        """The number of symbols, or else of columns."""
+        compiled = self._compiled()
+        return compiled.engine.width() if compiled.symbols is None else len(compiled.symbols)
+
+    @property
+    def monitor_(self) -> Monitor:
+        """How the last fit went."""
+        if self._monitor is None:
+            raise NotFittedError("there is no record of training; call fit first")
+        return self._monitor
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments."""
+        return {key: getattr(self, key) for key in KEYS}
+
+    def set_params(self: _Self, **settings: Any) -> _Self:
+        """Changes settings; `trainer__restarts=4` reaches into a block.
+
+        New states, start, end, transition or emission drop a fit. The others keep it.
+        """
+        for name, value in settings.items():
+            key, _, inner = name.partition("__")
+            if key not in KEYS:
+                raise _core.InputError(f"there is no setting {key!r}; they are {', '.join(KEYS)}")
+            setattr(self, key, _with(vars(self), (key, inner), value)[key] if inner else value)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_cache": None}
+
+    def __sklearn_clone__(self: _Self) -> _Self:
+        twin = type(self)(**copy.deepcopy(self.get_params()))
+        twin._assigned = dict(self._assigned)  # starting values, like the constructor's
+        return twin
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "states_")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags("density_estimator", TargetTags(False), input_tags=InputTags(allow_nan=True))
+
+    def __repr__(self) -> str:
+        shown = {key: value for key, value in self.get_params().items() if value is not None}
+        brief = (f"{key}={_brief(value)}" for key, value in shown.items())
+        return f"{type(self).__name__}({', '.join(brief)})"
+
+
+def _brief(value: Any) -> str:
+    text = " ".join(repr(value).split())
+    return text if len(text) <= 70 else f"{text[:66]}...{text[-1]}"
+
+
+def _diagonals(covariances: Floats) -> Floats:
+    if covariances.ndim < 3:
+        return covariances
+    diagonals = np.diagonal(covariances, axis1=1, axis2=2)
+    if np.count_nonzero(covariances) > np.count_nonzero(diagonals):
+        raise _core.InputError("covars_ must be diagonal")
+    return diagonals

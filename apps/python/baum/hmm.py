@@ -1,0 +1,199 @@
+"""The model class."""
+
+import operator
+import os
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._data import Source
+from ._estimator import KEYS, Estimator, thread_count
+from .emission import bridges
+from .results import Floats, Forecast, ForwardBackward, Monitor
+
+Block: TypeAlias = str | dict[str, Any]
+Lengths: TypeAlias = ArrayLike | None
+
+
+class HMM(Estimator):
+    """A hidden Markov model. The arguments are a config's keys, and arrays serve as lists.
+
+    Data `X` is one of:
+
+    - an array of steps, or of steps by columns, which `lengths` may cut into sequences;
+    - a list of numbers or of tokens: one sequence;
+    - a list of arrays, token lists or DataFrames, or a 3-D array: an entry per sequence;
+    - a DataFrame, of which `data` may name the "columns", the "sequence" and the "labels";
+    - a `pathlib.Path`, read as the `baum` command would read it.
+
+    NaN and None are missing values. Results with a row per step are arranged as `X` was.
+
+    Fitted parameters are `startprob_`, `transmat_`, `endprob_`, `emissionprob_`, `covars_`, and
+    each table of the emission under its own name, such as `means_`. Assigning one gives it.
+
+    Args:
+        states: A count or a list of names. It may be left out if `fit` gets labels.
+        emission: A name such as "gaussian" or "categorical", or a dict with its "type" and keys.
+        transition: The same for the transition; "dense" by default.
+        start: The first state's distribution.
+        end: Each state's probability of stopping, or True to learn them.
+        frozen: What training leaves alone, such as ["start", "emission.means"].
+        inference: "scaled" by default.
+        decoder: "viterbi" by default.
+        trainer: "baum_welch" by default, or "supervised" if every step has a label.
+        executor: "threads" by default.
+        seed: Fixes every random choice.
+        threads: By default, every core.
+        plugins: More plugin folders or libraries.
+        data: The reader's options.
+    """
+
+    def __init__(
+        self,
+        states: int | Sequence[Any] | ArrayLike | None = None,
+        emission: Block | None = None,
+        *,
+        transition: Block | None = None,
+        start: ArrayLike | dict[Any, float] | None = None,
+        end: ArrayLike | dict[Any, float] | bool | None = None,
+        frozen: Sequence[str] | None = None,
+        inference: Block | None = None,
+        decoder: Block | None = None,
+        trainer: Block | None = None,
+        executor: Block | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+        plugins: Sequence[str | os.PathLike[str]] | None = None,
+        data: dict[str, Any] | None = None,
+    ) -> None:
+        arguments = locals()
+        super().__init__({key: arguments[key] for key in KEYS})
+
+    def fit(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> "HMM":
+        """Learns the parameters, starting afresh from those that were given. Ctrl-C stops it.
+
+        `labels` are known states, arranged as `X` is; None, NaN, "" and -1 are unknown.
+        """
+        options = self.data or {}
+        source = Source(X, lengths, options, labels)
+        config = self._config(self._starting_block(), options)
+        result = _core.fit(config, source.argument(), thread_count(self.threads), bridges())
+        self._fitted, self._cache = result["model"], None
+        self._learnt_data = {"columns": source.names} if source.names else result["data"] or {}
+        # Read back, a probability that training drove to zero would look like a given zero.
+        self._free_parameters = result["free_parameters"]
+        self._monitor = Monitor(
+            result["history"], result["iterations"], result["stop_reason"], result["log_likelihood"]
+        )
+        return self
+
+    def score(self, X: Any, lengths: Lengths = None) -> float:
+        """The total log-likelihood; -inf if a sequence is impossible."""
+        return float(self.score_sequences(X, lengths).sum())
+
+    def score_sequences(self, X: Any, lengths: Lengths = None) -> Floats:
+        """The log-likelihood of each sequence."""
+        return self._compiled().engine.score(self._source(X, lengths).argument())
+
+    def score_samples(self, X: Any, lengths: Lengths = None) -> tuple[float, Any]:
+        """`score` and `predict_proba` together, as in hmmlearn."""
+        return self.score(X, lengths), self.predict_proba(X, lengths)
+
+    def aic(self, X: Any, lengths: Lengths = None) -> float:
+        """Akaike's criterion; lower is better. It counts free parameters only."""
+        return self._criteria(X, lengths)[0]
+
+    def bic(self, X: Any, lengths: Lengths = None) -> float:
+        """The Bayesian criterion; lower is better. It counts free parameters only."""
+        return self._criteria(X, lengths)[1]
+
+    def decode(self, X: Any, lengths: Lengths = None) -> tuple[float, Any]:
+        """The total log P(path, observations), and the path as `predict` gives it."""
+        return self._decode(X, lengths, True)
+
+    def predict(self, X: Any, lengths: Lengths = None) -> Any:
+        """The decoder's state for each step: its name if the states have names, else its number."""
+        return self._decode(X, lengths, False)[1]
+
+    def predict_proba(self, X: Any, lengths: Lengths = None) -> Any:
+        """P(state at t | the whole sequence), as steps by states."""
+        source = self._source(X, lengths)
+        return source.per_step(self._compiled().engine.marginals(source.argument(), True))
+
+    def filter(self, X: Any, lengths: Lengths = None) -> Any:
+        """P(state at t | the observations up to t), as steps by states."""
+        source = self._source(X, lengths)
+        return source.per_step(self._compiled().engine.marginals(source.argument(), False))
+
+    def forward_backward(
+        self, X: Any, lengths: Lengths = None
+    ) -> ForwardBackward | list[ForwardBackward]:
+        """The recursions and posteriors, for study. With several sequences, a list of them."""
+        compiled, source = self._compiled(), self._source(X, lengths)
+        states = len(compiled.states)
+        results = [
+            ForwardBackward(forward, backward, marginals, pairs.reshape(-1, states, states), score)
+            for forward, backward, marginals, pairs, score in compiled.engine.forward_backward(
+                source.argument()
+            )
+        ]
+        return results[0] if source.is_single(len(results)) else results
+
+    def forecast(self, X: Any, lengths: Lengths = None, *, steps: int = 1) -> Forecast:
+        """The states and observations 1 to `steps` steps past the end of each sequence."""
+        compiled, source = self._compiled(), self._source(X, lengths)
+        states, observed = compiled.engine.forecast(source.argument(), operator.index(steps))
+        count = len(states) // (steps * len(compiled.states))
+        shape = (steps,) if source.is_single(count) else (count, steps)
+        states = states.reshape(*shape, -1)
+        if not observed.size:
+            return Forecast(states, None, None, None)
+        observed = observed.reshape(*shape, -1)
+        if compiled.symbols is not None:
+            return Forecast(states, observed, None, None)
+        return Forecast(states, None, observed[..., 0::2], observed[..., 1::2])
+
+    def sample(
+        self, length: int, sequences: int | None = None, *, seed: int | None = None
+    ) -> tuple[Any, Any]:
+        """Simulates observations (steps by columns) and states; with `sequences`, lists of them.
+
+        `length` is a cap if the model can end. The same `seed`, by default the model's, gives the
+        same sample.
+        """
+        if seed is not None and seed < 0:
+            raise _core.InputError(f"seed must be at least 0, not {seed}")
+        compiled = self._compiled()
+        count = 1 if sequences is None else operator.index(sequences)
+        values, states, starts = compiled.engine.sample(
+            operator.index(length), count, -1 if seed is None else operator.index(seed)
+        )
+        x = values.reshape(len(states), -1)
+        if compiled.symbols is not None:
+            x = compiled.symbols[x.astype(np.intp)]
+        if sequences is None:
+            return x, compiled.states[states]
+        return np.split(x, starts[1:]), np.split(compiled.states[states], starts[1:])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a model file, for `baum.load` or the command. Large tables go beside it."""
+        self._compiled().engine.save(path, self._data_options())
+
+    def _source(self, X: Any, lengths: Lengths) -> Source:
+        return Source(X, lengths, self._data_options())
+
+    def _criteria(self, X: Any, lengths: Lengths) -> list[float]:
+        return self._compiled().engine.criteria(
+            self._source(X, lengths).argument(), self._free_parameters
+        )
+
+    def _decode(self, X: Any, lengths: Lengths, wants_probability: bool) -> tuple[float, Any]:
+        compiled, source = self._compiled(), self._source(X, lengths)
+        total, states = compiled.engine.decode(source.argument(), wants_probability)
+        states = states.view(np.int64)  # it arrives as `long long`, which NumPy prints as foreign
+        return total, source.per_step(
+            states if compiled.states_are_indices else compiled.states[states]
+        )

@@ -1,0 +1,53 @@
+"""What methods return besides plain arrays."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The model lacks parameters, or a record of training."""
+
+
+class ForwardBackward(NamedTuple):
+    """One sequence's recursions. Arrays have a row per step and a column per state."""
+
+    log_forward: Floats
+    """log P(observations up to t, state at t)."""
+    log_backward: Floats
+    """log P(the later observations | state at t)."""
+    marginals: Floats
+    """P(state at t | the whole sequence)."""
+    pairs: Floats
+    """[t, i, j] is P(state i at t, state j at t + 1 | the whole sequence)."""
+    log_likelihood: float
+
+
+class Forecast(NamedTuple):
+    """Arrays with a row per step ahead, and a first axis for sequences if there are several."""
+
+    states: Floats
+    symbols: Floats | None
+    """The probability of each of `symbols_`, if the observations are symbols."""
+    mean: Floats | None
+    """A column per column of data, if they are numbers and the emission knows its moments."""
+    sd: Floats | None
+
+
+class Monitor(NamedTuple):
+    """How training went, for the restart that gave the model."""
+
+    history: list[float]
+    """The log-likelihood at the start, and after each iteration."""
+    iter: int
+    stop_reason: str
+    log_likelihood: float
+    """Of the training data under the fitted model, as `score` gives it."""
+
+    @property
+    def converged(self) -> bool:
+        """False if training merely ran out of iterations."""
+        return self.stop_reason in ("converged", "counted")

@@ -1,0 +1,183 @@
+// What a complete model can do. Each method reads its data, then works without the GIL.
+
+#include "baum/algorithm/known_paths.hpp"
+#include "baum/algorithm/simulation.hpp"
+#include "baum/experiment/config.hpp"
+#include "baum/experiment/model_file.hpp"
+#include "baum/experiment/run.hpp"
+#include "bindings.hpp"
+
+namespace baum::python {
+namespace {
+
+/// `work(inference, problem)` on `source`: a path, or a function that fills a Collector.
+template <typename Work>
+auto solve(const SavedModel& saved, const nb::object& source, const Work& work) {
+  const bool is_feed = PyCallable_Check(source.ptr()) != 0;
+  const Feed feed = is_feed ? to_feed(source) : Feed();
+  const auto path = is_feed ? std::filesystem::path() : nb::cast<std::filesystem::path>(source);
+  return without_gil([&] {
+    const Dataset data = is_feed ? saved.read(feed) : saved.read(path);
+    return work(*saved.setup().inference, saved.setup().problem(data));
+  });
+}
+
+nb::object score(const SavedModel& saved, const nb::object& source) {
+  return to_numpy(solve(saved, source, [](const Inference& inference, const Problem& problem) {
+    return inference.score(problem);
+  }));
+}
+
+std::vector<double> criteria(const SavedModel& saved, const nb::object& source,
+                             std::optional<std::size_t> as_fitted) {
+  return solve(saved, source, [=](const Inference& inference, const Problem& problem) {
+    const Evaluation evaluation{problem.data.size(), problem.data.steps(),
+                                sum(inference.score(problem))};
+    const std::size_t free = as_fitted.value_or(problem.model.free_parameters());
+    return std::vector{evaluation.aic(free), evaluation.bic(free)};
+  });
+}
+
+nb::tuple decode(const SavedModel& saved, const nb::object& source, bool wants_probability) {
+  double total = 0;
+  std::vector<std::int64_t> states;
+  solve(saved, source, [&](const Inference& inference, const Problem& problem) {
+    const std::vector<Paths> results = saved.setup().decoder->decode(problem, inference);
+    states.reserve(problem.data.steps());
+    for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
+      const Path& best = results[sequence].front();
+      states.insert(states.end(), best.states.begin(), best.states.end());
+      if (wants_probability) total += log_probability_of(best, problem, sequence);
+    }
+  });
+  return nb::make_tuple(total, to_numpy(std::move(states)));
+}
+
+nb::object marginals(const SavedModel& saved, const nb::object& source, bool is_smoothed) {
+  return to_numpy(solve(saved, source, [=](const Inference& inference, const Problem& problem) {
+    return state_marginals(inference, problem,
+                           is_smoothed ? Marginals::smoothed : Marginals::filtered);
+  }));
+}
+
+nb::list forward_backward(const SavedModel& saved, const nb::object& source) {
+  std::vector<std::pair<double, std::vector<Matrix>>> all;
+  solve(saved, source, [&](const Inference& inference, const Problem& problem) {
+    const std::vector<double> scores = inference.score(problem);
+    for (std::size_t sequence = 0; sequence < scores.size(); ++sequence) {
+      const Trellis trellis = inference.trellis(problem, sequence);
+      const Dataset one = problem.data.subset({&sequence, 1});
+      all.push_back({scores[sequence],
+                     {trellis.forward, trellis.backward,
+                      state_marginals(inference, saved.setup().problem(one), Marginals::smoothed),
+                      pair_posteriors(problem, sequence, trellis)}});
+    }
+  });
+  nb::list results;
+  for (auto& [log_likelihood, tables] : all) {
+    nb::list fields;
+    for (Matrix& table : tables) fields.append(to_numpy(std::move(table)));
+    fields.append(log_likelihood);
+    results.append(fields);
+  }
+  return results;
+}
+
+nb::tuple forecast(const SavedModel& saved, const nb::object& source, std::int64_t steps) {
+  const std::size_t horizons = positive_count("steps", Setting::integer(steps));
+  std::vector<double> states;
+  std::vector<double> observations;
+  solve(saved, source, [&](const Inference& inference, const Problem& problem) {
+    const Prediction prediction(problem.model.emission(), problem.data.observations());
+    const std::size_t values =
+        problem.data.size() * (problem.model.states().size() + prediction.names().size());
+    require_memory(8.0 * static_cast<double>(horizons) * static_cast<double>(values),
+                   "the forecast");
+    forecast_states(inference, problem, horizons,
+                    [&](std::size_t, std::size_t, std::span<const double> row) {
+                      states.insert(states.end(), row.begin(), row.end());
+                      for (const double value : prediction(row)) observations.push_back(value);
+                    });
+  });
+  return nb::make_tuple(to_numpy(std::move(states)), to_numpy(std::move(observations)));
+}
+
+nb::tuple simulate(const SavedModel& saved, std::int64_t length, std::int64_t sequences,
+                   std::int64_t seed) {
+  const std::size_t most_steps = positive_count("length", Setting::integer(length));
+  const std::size_t count = positive_count("sequences", Setting::integer(sequences));
+  const Model& model = saved.setup().model;
+  if (!model.transition().can_end())
+    require_memory(24.0 * static_cast<double>(length) * static_cast<double>(sequences),
+                   "the sample");
+  std::vector<double> observations;
+  std::vector<std::int64_t> states;
+  std::vector<std::int64_t> starts;
+  without_gil([&] {
+    Random random = seed < 0 ? saved.random() : Random(static_cast<std::uint64_t>(seed));
+    sample(model, count, most_steps, random, [&](const Sampled& piece) {
+      for (std::size_t n = 0; n < piece.states.size(); ++n) {
+        if (piece.steps[n] == 0) starts.push_back(std::ssize(states));
+        states.push_back(piece.states[n]);
+        for (std::size_t column = 0; column < piece.observations.rows(); ++column)
+          observations.push_back(piece.observations(column, n));
+      }
+    });
+  });
+  return nb::make_tuple(to_numpy(std::move(observations)), to_numpy(std::move(states)),
+                        to_numpy(std::move(starts)));
+}
+
+/// The alphabet of a model whose observation is one symbol; else None.
+nb::object symbols(const SavedModel& saved) {
+  const std::vector<ColumnSpec> columns = saved.setup().model.emission().columns({});
+  return columns.size() == 1 && columns[0].symbols ? nb::cast(columns[0].symbols->names())
+                                                   : nb::none();
+}
+
+/// A model file's contents, checked, in the form that this release saves.
+nb::object load(const std::filesystem::path& path, nb::handle plugins, const nb::list& bridges) {
+  Setting config = load_config(path, {});
+  if (!plugins.is_none()) {
+    nb::dict own;
+    own["plugins"] = plugins;
+    config.set("plugins", to_setting(own)["plugins"]);
+  }
+  const SavedModel saved(config, environment_of(1, bridges));
+  Setting whole = saved.setup().model_file(DataSource::for_new_data(config["data"]));
+  whole.set("seed", config["seed"]);
+  return to_python(whole);
+}
+
+}  // namespace
+
+void bind_engine(nb::module_& module) {
+  nb::class_<SavedModel>(module, "Engine")
+      .def("__init__",
+           [](SavedModel* self, nb::handle config, std::size_t threads, const nb::list& bridges) {
+             new (self) SavedModel(to_setting(config), environment_of(threads, bridges));
+           })
+      .def("score", score)
+      .def("criteria", criteria, nb::arg(), nb::arg().none())
+      .def("decode", decode)
+      .def("marginals", marginals)
+      .def("forward_backward", forward_backward)
+      .def("forecast", forecast)
+      .def("sample", simulate)
+      .def("symbols", symbols)
+      .def(
+          "width",
+          [](const SavedModel& saved) { return saved.setup().model.emission().columns({}).size(); })
+      .def("states",
+           [](const SavedModel& saved) {
+             return saved.setup().model.states().vocabulary()->names();
+           })
+      .def("block", [](const SavedModel& saved) { return to_python(saved.setup().model.save()); })
+      .def("save",
+           [](const SavedModel& saved, const std::filesystem::path& path, const nb::dict& data) {
+             save_model(saved.setup().model_file(to_setting(data)), path);
+           });
+  module.def("load", load, nb::arg(), nb::arg().none(), nb::arg());
+}
+
+}  // namespace baum::python

@@ -1,0 +1,112 @@
+// Fits and runs, which Ctrl-C can stop.
+
+#include <atomic>
+#include <future>
+
+#include "baum/experiment/config.hpp"
+#include "baum/experiment/run.hpp"
+#include "bindings.hpp"
+
+namespace baum::python {
+namespace {
+
+/// Not a runtime_error, which would count as the failure of just one restart.
+struct Interrupted : std::exception {};
+
+/// Runs `work(environment)` on another thread, while this one watches for signals: Python handles
+/// them only on its main thread, and that may be idle while others work.
+template <typename Work>
+auto interruptibly(Environment environment, const Work& work) {
+  std::atomic<bool> is_interrupted = false;
+  environment.poll = [&] {
+    if (is_interrupted) throw Interrupted();
+  };
+  auto result = std::async(std::launch::async, [&] { return work(environment); });
+  const auto is_done = [&] {
+    return result.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready;
+  };
+  while (!without_gil(is_done)) {
+    if (PyErr_CheckSignals() == 0) continue;
+    const std::exception_ptr signal = std::make_exception_ptr(nb::python_error());
+    is_interrupted = true;
+    without_gil([&] { result.wait(); });
+    std::rethrow_exception(signal);
+  }
+  return result.get();
+}
+
+nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t threads,
+                   const nb::list& bridges) {
+  const Setting given = to_setting(settings);
+  const bool is_feed = PyCallable_Check(source.ptr()) != 0;
+  const Feed feed = is_feed ? to_feed(source) : Feed();
+  const auto path = is_feed ? std::filesystem::path() : nb::cast<std::filesystem::path>(source);
+
+  Setting data;
+  double log_likelihood = 0;
+  const Outcome outcome =
+      interruptibly(environment_of(threads, bridges), [&](const Environment& environment) {
+        const Options config(config_schema(), given, "the config");
+        const std::unique_ptr<Registry> registry = registry_for(given, true, environment);
+        DataSource::check_keys(*registry, config["data"]);
+        std::optional<DataSource> files;
+        if (!is_feed) {
+          Setting block = config["data"];
+          block.set("train", Setting::text(path));
+          files.emplace(*registry, block);
+        }
+        Fitting fitting(*registry, config, files ? files->feed(files->train()) : feed, environment);
+        Outcome fitted = fitting.run();
+        if (files) data = files->for_model(fitting.data);
+        log_likelihood = sum(
+            fitting.setup.inference->score(fitting.setup.problem(fitting.data.without_labels())));
+        return fitted;
+      });
+
+  std::vector<double> history;
+  for (const Iterate& iterate : outcome.chosen().history) history.push_back(iterate.log_likelihood);
+  nb::dict result;
+  result["model"] = to_python(outcome.model.save());
+  result["data"] = to_python(data);
+  result["log_likelihood"] = log_likelihood;
+  result["free_parameters"] = outcome.model.free_parameters();
+  result["history"] = history;
+  result["iterations"] = outcome.iterations();
+  result["stop_reason"] = outcome.chosen().stop_reason;
+  return result;
+}
+
+nb::tuple run_config(const nb::object& config, const Names& overrides,
+                     const std::filesystem::path& out, bool replace, std::size_t threads,
+                     const nb::list& bridges) {
+  RunOptions options{.folder = out, .replace = replace};
+  Setting given;
+  if (nb::isinstance<nb::dict>(config)) {
+    given = to_setting(config);
+    for (const std::string& assignment : overrides) apply_override(given, assignment);
+  } else {
+    const auto path = nb::cast<std::filesystem::path>(config);
+    given = load_config(path, overrides);
+    options.name = path.stem();
+  }
+  std::string summary;
+  const std::filesystem::path folder =
+      interruptibly(environment_of(threads, bridges), [&](const Environment& environment) {
+        Experiment experiment(given, environment);
+        const RunResult result = run(experiment, options);
+        summary = summarise(experiment, result);
+        return result.folder;
+      });
+  return nb::make_tuple(
+      folder, summary,
+      to_python(given["plugins"].is_null() ? Setting() : absolute_paths(given["plugins"])));
+}
+
+}  // namespace
+
+void bind_training(nb::module_& module) {
+  module.def("fit", fit_model);
+  module.def("run", run_config);
+}
+
+}  // namespace baum::python

@@ -1,0 +1,45 @@
+# Finds every library, and if any are missing, stops with the one command that installs them all.
+
+set(missing_packages)
+
+macro(baum_find package debian_name)
+  find_package(${package} ${ARGN} QUIET)
+  if(NOT ${package}_FOUND)
+    list(APPEND missing_packages ${debian_name})
+  endif()
+endmacro()
+
+# For libraries that ship no CMake package. Sets <NAME>_INCLUDE_DIR and <NAME>_LIBRARY.
+macro(baum_find_plain name debian_name)
+  string(TOUPPER ${name} prefix)
+  find_path(${prefix}_INCLUDE_DIR ${name}.h)
+  find_library(${prefix}_LIBRARY ${name})
+  if(NOT ${prefix}_INCLUDE_DIR OR NOT ${prefix}_LIBRARY)
+    list(APPEND missing_packages ${debian_name})
+  endif()
+endmacro()
+
+baum_find(Boost "libboost-dev;libboost-program-options-dev" 1.74 CONFIG COMPONENTS program_options)
+baum_find(fmt libfmt-dev)
+baum_find(hwy libhwy-dev 1.0 CONFIG)
+baum_find(nlohmann_json nlohmann-json3-dev 3.9)
+baum_find(spdlog libspdlog-dev)
+baum_find(TBB libtbb-dev CONFIG)
+baum_find(yaml-cpp libyaml-cpp-dev 0.7)
+baum_find(ZLIB zlib1g-dev)
+baum_find_plain(csv libcsv-dev)
+baum_find_plain(utf8proc libutf8proc-dev)
+baum_find_plain(xxhash libxxhash-dev)
+if(BAUM_BUILD_TESTS)
+  baum_find(GTest "libgtest-dev;libgmock-dev" CONFIG)
+endif()
+if(BAUM_BUILD_PYTHON)
+  baum_find(Python python3-dev 3.10 COMPONENTS Interpreter Development.Module)
+endif()
+
+if(missing_packages)
+  list(JOIN missing_packages " " names)
+  message(FATAL_ERROR "Libraries that baum needs are missing. On Debian or Ubuntu, run:\n"
+                      "  sudo apt-get install ${names}\n"
+                      "Elsewhere, install your system's equivalents.")
+endif()

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "baum/base/setting.hpp"
+
+// A model on disk: a YAML file, with its large tables in .npy files beside it.
+
+namespace baum {
+
+struct FileContents {
+  std::string name;
+  std::string bytes;
+};
+
+/// The files that hold `model_file` under `name`, such as "model.yaml". That one comes last.
+std::vector<FileContents> encode_model(const Setting& model_file, const std::string& name);
+
+/// Writes those files, each whole or not at all.
+void save_model(const Setting& model_file, const std::filesystem::path& path);
+
+/// The `model` block with each name of a .npy file replaced by its table. A file can name only
+/// files in its own folder.
+Setting with_tables_loaded(Setting model);
+
+}  // namespace baum

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "conformance/law.hpp"
+
+namespace baum::conformance {
+
+/// Simulated observations, as the columns that the emission asks for.
+std::vector<Column> draw_columns(const Emission& emission, std::span<const State> states,
+                                 Random& random);
+
+void sampler_matches_density(const Subject& subject);
+
+}  // namespace baum::conformance

@@ -1,0 +1,67 @@
+#include "baum/experiment/model_file.hpp"
+
+#include "baum/data/npy_file.hpp"
+#include "baum/experiment/yaml.hpp"
+#include "experiment/staged_files.hpp"
+
+namespace baum {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// `setting` with `replace(value, path)` in place of each value under a key, at any depth.
+template <typename Replace>
+Setting rewritten(Setting setting, const std::string& path, const Replace& replace) {
+  for (std::size_t index = 0; index < setting.items().size(); ++index) {
+    Setting& item = setting.item(index);
+    const auto inner_path = [&] {
+      return cat(path, '.', setting.is_map() ? setting.keys()[index] : std::to_string(index));
+    };
+    if (!item.items().empty()) {
+      item = rewritten(std::move(item), inner_path(), replace);
+    } else if (setting.is_map()) {
+      item = replace(item, inner_path());
+    }
+  }
+  return setting;
+}
+
+Setting loaded(const Setting& value, const std::string& /*path*/) {
+  if (!value.is_scalar() || !value.as_text().ends_with(".npy")) return value;
+  std::error_code ignored;
+  const bool is_beside =
+      value.as_text().find('/') == std::string::npos && !fs::is_symlink(value.as_path(), ignored);
+  if (!is_beside && !value.position().is_override()) {
+    value.refuse("a table's .npy file must lie beside this file, and not be a link");
+  }
+  const NpyFile file(value.as_path());
+  Matrix table = blaming(value.position(), [&] { return file.to_matrix(); });
+  return (file.shape().size() == 1 ? Setting::list(table.flat()) : Setting::table(std::move(table)))
+      .placed(value.position());
+}
+
+}  // namespace
+
+std::vector<FileContents> encode_model(const Setting& model_file, const std::string& name) {
+  std::vector<FileContents> files;
+  const auto stored = [&](const Setting& value, const std::string& path) {
+    if (value.as_table() == nullptr) return value;
+    files.push_back({path + ".npy", NpyFile::encode(*value.as_table())});
+    return Setting::text(files.back().name);
+  };
+  Setting whole = model_file;
+  whole.set("model", rewritten(model_file["model"], fs::path(name).stem(), stored));
+  files.push_back({name, write_yaml(whole)});
+  return files;
+}
+
+void save_model(const Setting& model_file, const fs::path& path) {
+  StagedFiles staged(path.parent_path());
+  for (const FileContents& file : encode_model(model_file, path.filename()))
+    staged.stage(file.name, file.bytes);
+  staged.commit();
+}
+
+Setting with_tables_loaded(Setting model) { return rewritten(std::move(model), "", loaded); }
+
+}  // namespace baum
