@@ -2,7 +2,6 @@
 // of all the data, and the parameters are updated from that.
 
 #include <cmath>
-#include <numeric>
 
 #include "baum/algorithm/iterative_trainer.hpp"
 #include "baum/runtime/plugin.hpp"
@@ -24,9 +23,8 @@ class StepwiseAscent final : public Ascent {
         training_(training),
         schedule_(schedule),
         random_(random),
-        order_(training.data.size()),
+        order_(training.data.indices()),
         running_(expect_everywhere(model, training.data, training)) {
-    std::iota(order_.begin(), order_.end(), 0);
     log_likelihood = running_.log_likelihood();
   }
 

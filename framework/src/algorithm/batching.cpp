@@ -39,10 +39,10 @@ std::size_t choose_groups(const Problem& problem, std::size_t batches) {
 
 }  // namespace
 
-std::vector<Batch> plan_batches(const Problem& problem, std::size_t tables) {
+std::vector<Batch> plan_batches(const Problem& problem, std::size_t tables,
+                                std::vector<std::size_t> sequences) {
   const Dataset& data = problem.data;
-  std::vector<std::size_t> order(data.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> order = std::move(sequences);
   const auto is_longer = [&](std::size_t a, std::size_t b) {
     return data[a].length > data[b].length;
   };

@@ -6,14 +6,21 @@
 
 namespace baum {
 
-void Lanes::load(const Problem& problem, const Batch& batch) {
+void Lanes::load(const Problem& problem, const Batch& batch, const Cut* cut) {
   problem_ = &problem;
   batch_ = &batch;
   direct_ = dynamic_cast<const DirectProbabilities*>(&problem.model.emission());
   outer_ = problem.model.transition().outer_states();
   const Dataset& data = problem.data;
   lengths_.clear();
-  for (const std::size_t index : batch.sequences) lengths_.push_back(data[index].length);
+  windows_.clear();
+  for (const std::size_t index : batch.sequences) {
+    lengths_.push_back(data[index].length);
+    windows_.push_back(cut != nullptr ? cut->windows[index]
+                                      : Window{.sequence = index, .core_end = lengths_.back()});
+  }
+  is_cut_ = cut != nullptr;
+  first_counted_step_ = std::ranges::min(windows_, {}, &Window::core_first).core_first;
 
   if (const std::size_t lanes = width(); lanes > 1) {
     rows_.resize(steps() * lanes);
@@ -90,11 +97,32 @@ void Lanes::evidence(std::size_t first_step, Tile out, std::span<double> log_div
   const std::size_t last_step = first_step + out.columns / lanes;
   for (std::size_t lane = 0; lane < used(); ++lane) {
     double total = 0;
-    for (std::size_t step = first_step; step < std::min(last_step, length(lane)); ++step) {
+    const Window& core = windows_[lane];
+    for (std::size_t step = std::max(first_step, core.core_first);
+         step < std::min(last_step, core.core_end); ++step) {
       total += shifts_[(step - first_step) * lanes + lane];
     }
     log_divisors[lane] += total;
   }
+}
+
+bool Lanes::keep_cores(std::size_t first_step, Tile table) const {
+  if (!is_cut_) return true;
+  const std::size_t last_step = first_step + table.columns / width();
+  const auto overlaps = [&](const Window& core) {
+    return core.core_first < last_step && core.core_end > first_step;
+  };
+  if (std::ranges::none_of(windows_, overlaps)) return false;
+  for (std::size_t lane = 0; lane < used(); ++lane) {
+    const Window& core = windows_[lane];
+    if (core.core_first <= first_step && core.core_end >= last_step) continue;
+    for (std::size_t step = first_step; step < last_step; ++step) {
+      if (step >= core.core_first && step < core.core_end) continue;
+      for (std::size_t row = 0; row < table.rows; ++row)
+        table(row, (step - first_step) * width() + lane) = 0;
+    }
+  }
+  return true;
 }
 
 void Lanes::accumulate(std::size_t first_step, ConstTile weights, Statistics& statistics) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace baum {
 namespace {
@@ -137,6 +138,12 @@ Position Dataset::position(std::size_t index) const {
 
 std::span<const Column> Dataset::labels() const {
   return shows_labels_ ? storage_->labels : std::span<const Column>();
+}
+
+std::vector<std::size_t> Dataset::indices() const {
+  std::vector<std::size_t> all(size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 Dataset Dataset::subset(std::span<const std::size_t> indices) const {

@@ -1,123 +1,95 @@
-// The likeliest path, with a sequence in each vector lane. Ties go to the lowest state.
+// The likeliest path, with a sequence, or a window of a long one, in each vector lane.
 
-#include <array>
-#include <cmath>
-
-#include "baum/algorithm/lanes.hpp"
 #include "baum/base/pool.hpp"
 #include "baum/runtime/plugin.hpp"
-#include "step.hpp"
+#include "search.hpp"
 
 namespace baum {
 namespace {
 
-class Search {
- public:
-  void run(const Problem& problem, const Batch& batch, std::vector<Paths>& results) {
-    const Transition& transition = problem.model.transition();
-    lanes_.load(problem, batch);
-    evidence_.shape(transition.inner_size(), lanes_, StepTable::Keep::last_chunk);
-    scores_.shape(transition.inner_size(), lanes_, StepTable::Keep::all);
-    for (const std::size_t sequence : batch.sequences) {
-      results[sequence].push_back({std::vector<State>(problem.data[sequence].length)});
+using viterbi::Found;
+
+/// Joins the windows of each sequence into `results`.
+///
+/// Where the scores at a seam agree, the later window's are true. The last window's path is then
+/// the best, and each earlier one's is too, back from a step at which it meets the path that
+/// follows.
+Seams join(const Cut& cut, std::vector<Found>& parts, std::vector<Paths>& results) {
+  if (std::ranges::any_of(parts,
+                          [](const Found& part) { return part.impossible_step.has_value(); }))
+    return Seams::hopeless;
+  for (std::size_t index = parts.size(); index-- > 0;) {
+    const Window& window = cut.windows[index];
+    const Found& part = parts[index];
+    const std::size_t first = window.offset + window.core_first;
+    if (window.is_last)
+      results[window.sequence] = {{std::vector<State>(first + part.states.size()), 0.0}};
+    Path& path = results[window.sequence][0];
+
+    std::size_t kept = window.core_end - window.core_first;
+    if (!window.is_last) {
+      if (!differ_by_a_constant(part.scores_at_end, parts[index + 1].scores_at_first))
+        return Seams::differ;
+      while (kept < part.states.size() && part.states[kept] != path.states[first + kept]) ++kept;
+      if (kept == part.states.size()) return Seams::differ;
     }
-    go_forward(problem, results);
-    trace_back(transition, results);
+    std::copy_n(part.states.begin(), kept,
+                path.states.begin() + static_cast<std::ptrdiff_t>(first));
+    path.log_probability = path.log_probability.value_or(0) + part.log_gain;
   }
-
- private:
-  void go_forward(const Problem& problem, std::vector<Paths>& results) {
-    const Transition& transition = problem.model.transition();
-    const std::vector<double> start = transition.start_weights();
-    for (std::size_t state = 0; state < start.size(); ++state) {
-      std::ranges::fill(scores_.step(0).row(state), std::log(start[state]));
-    }
-    log_end_ = transition.end_weights();
-    for (double& weight : log_end_) weight = std::log(weight);
-
-    std::array<double, most_lanes> totals{};
-    for (std::size_t step = 0, live = lanes_.used(); live > 0; ++step) {
-      if (evidence_.starts_chunk(step)) lanes_.log_evidence(step, evidence_.chunk(step));
-      if (step > 0) {
-        transition.max_forward(scores_.step(step - 1), lanes_.covariates(step), scores_.step(step));
-      }
-      viterbi::absorb(scores_.step(step), evidence_.step(step), totals.data());
-      for (; live > 0 && lanes_.length(live - 1) == step + 1; --live) {
-        finish_lane(problem, live - 1, totals[live - 1], results[lanes_.sequence(live - 1)][0]);
-      }
-    }
-  }
-
-  void finish_lane(const Problem& problem, std::size_t lane, double total, Path& path) {
-    const ConstTile last = scores_.step(lanes_.length(lane) - 1);
-    double best = log_zero;
-    for (std::size_t state = 0; state < last.rows; ++state) {
-      if (const double score = last(state, lane) + log_end_[state]; score > best) {
-        best = score;
-        path.states.back() = static_cast<State>(state);
-      }
-    }
-    if (best == log_zero) {
-      throw ImpossibleSequence(problem.data, lanes_.sequence(lane), first_impossible_step(lane));
-    }
-    path.log_probability = total + best;
-  }
-
-  std::size_t first_impossible_step(std::size_t lane) {
-    for (std::size_t step = 0; step < lanes_.length(lane); ++step) {
-      const ConstTile scores = scores_.step(step);
-      std::size_t state = 0;
-      while (state < scores.rows && scores(state, lane) == log_zero) ++state;
-      if (state == scores.rows) return step;
-    }
-    return lanes_.length(lane);
-  }
-
-  void trace_back(const Transition& transition, std::vector<Paths>& results) {
-    std::array<State, most_lanes> states{};
-    std::array<State*, most_lanes> paths{};
-    const std::span<const State> outer = transition.outer_states();
-    std::size_t begun = 0;
-    for (std::size_t step = lanes_.steps(); step-- > 0;) {
-      if (begun > 0) {
-        transition.best_predecessors(scores_.step(step), lanes_.covariates(step + 1),
-                                     std::span(states).first(lanes_.width()));
-      }
-      for (; begun < lanes_.used() && lanes_.length(begun) == step + 1; ++begun) {
-        paths[begun] = results[lanes_.sequence(begun)][0].states.data();
-        states[begun] = paths[begun][step];
-      }
-      for (std::size_t lane = 0; lane < begun; ++lane) {
-        paths[lane][step] = outer.empty() ? states[lane] : outer[states[lane]];
-      }
-    }
-  }
-
-  Lanes lanes_;
-  StepTable evidence_;
-  StepTable scores_;
-  std::vector<double> log_end_;
-};
+  return Seams::hold;
+}
 
 class Viterbi final : public Decoder {
  public:
   static Declaration declaration() {
-    return {.name = "viterbi", .summary = "The likeliest path as a whole.", .example = "viterbi"};
+    return {.name = "viterbi",
+            .summary = "The likeliest path as a whole.",
+            .options = {Cutter::option()},
+            .example = "viterbi"};
   }
+
+  explicit Viterbi(const Options& options) : cutter_(options, Recursion::max_product) {}
 
   Claim claim() const override { return Claim::likeliest_paths; }
 
   std::vector<Paths> decode(const Problem& problem, const Inference& /*inference*/) const override {
     std::vector<Paths> results(problem.data.size());
-    const std::vector<Batch> batches = plan_batches(problem, 1);
-    problem.executor.for_each(batches.size(), [&](std::size_t index) {
-      searches_.lend([&](Search& search) { search.run(problem, batches[index], results); });
+    const std::vector<std::size_t> uncut = cutter_.solve_long(problem, true, [&](const Cut& cut) {
+      std::vector<Found> parts =
+          search({problem.model, cut.data, problem.executor}, cut.data.indices(), &cut);
+      return join(cut, parts, results);
     });
+    std::vector<Found> wholes = search(problem, uncut, nullptr);
+    for (const std::size_t sequence : uncut) {
+      Found& found = wholes[sequence];
+      if (found.impossible_step)
+        throw ImpossibleSequence(problem.data, sequence, *found.impossible_step);
+      results[sequence].assign(1, {});
+      results[sequence][0] = {std::move(found.states), found.log_gain};
+    }
+
+    const std::span<const State> outer = problem.model.transition().outer_states();
+    for (Paths& paths : outer.empty() ? std::span<Paths>() : results) {
+      for (State& state : paths[0].states) state = outer[state];
+    }
     return results;
   }
 
  private:
-  Pool<Search> searches_;
+  std::vector<Found> search(const Problem& problem, std::vector<std::size_t> sequences,
+                            const Cut* cut) const {
+    std::vector<Found> results(problem.data.size());
+    const std::vector<Batch> batches = plan_batches(problem, 1, std::move(sequences));
+    problem.executor.for_each(batches.size(), [&](std::size_t index) {
+      searches_.lend(
+          [&](viterbi::Search& search) { search.run(problem, batches[index], cut, results); });
+    });
+    return results;
+  }
+
+  Cutter cutter_;
+  Pool<viterbi::Search> searches_;
 };
 
 }  // namespace

@@ -15,9 +15,10 @@ struct Batch {
   std::size_t lanes = 1;               ///< At least as many as the sequences; the rest idle.
 };
 
-/// Groups sequences of like length. `tables` is how many values the algorithm keeps per state and
-/// step; batches narrow rather than take too much memory.
-std::vector<Batch> plan_batches(const Problem& problem, std::size_t tables);
+/// Groups those `sequences` by length. `tables` is how many values the algorithm keeps per state
+/// and step; batches narrow rather than take too much memory.
+std::vector<Batch> plan_batches(const Problem& problem, std::size_t tables,
+                                std::vector<std::size_t> sequences);
 /// A batch for each sequence, in order.
 std::vector<Batch> one_by_one(const Dataset& data);
 

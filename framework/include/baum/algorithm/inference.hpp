@@ -12,7 +12,7 @@ enum class Marginals {
 };
 
 /// Takes the marginals of some steps of a sequence: a row per step, a column per inner state.
-/// Pieces come from any thread and in any order, each step once.
+/// Pieces come from any thread and in any order. A step may come again, and the last time counts.
 using MarginalSink =
     std::function<void(std::size_t sequence, std::size_t first_step, ConstTile marginals)>;
 

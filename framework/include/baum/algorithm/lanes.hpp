@@ -1,6 +1,6 @@
 #pragma once
 
-#include "baum/algorithm/batching.hpp"
+#include "baum/algorithm/windows.hpp"
 
 namespace baum {
 
@@ -11,8 +11,8 @@ namespace baum {
 /// sequence has ended repeats its last observation, so that an emission only ever sees real data.
 class Lanes {
  public:
-  /// `problem` and `batch` must outlive the use.
-  void load(const Problem& problem, const Batch& batch);
+  /// `problem` and `batch` must outlive the use. With `cut`, the problem's data is its windows.
+  void load(const Problem& problem, const Batch& batch, const Cut* cut = nullptr);
 
   std::size_t width() const { return batch_->lanes; }
   std::size_t steps() const { return lengths_.front(); }
@@ -20,6 +20,11 @@ class Lanes {
   std::size_t used() const { return lengths_.size(); }
   std::size_t length(std::size_t lane) const { return lengths_[lane]; }
   std::size_t sequence(std::size_t lane) const { return batch_->sequences[lane]; }
+  /// Each used lane's window: the whole sequence, unless it was cut.
+  std::span<const Window> windows() const { return windows_; }
+  const Window& window(std::size_t lane) const { return windows_[std::min(lane, used() - 1)]; }
+  /// The first step that is in any lane's core.
+  std::size_t first_counted_step() const { return first_counted_step_; }
   /// How many steps to take from the emission at once: a power of two, and at least 2.
   std::size_t chunk_steps() const;
 
@@ -29,8 +34,10 @@ class Lanes {
 
   void log_evidence(std::size_t first_step, Tile out);
   /// Densities of at most 1. Adds the logarithms of what they were divided by to each lane's
-  /// `log_divisors`, for the steps within its sequence.
+  /// `log_divisors`, for the steps within its core.
   void evidence(std::size_t first_step, Tile out, std::span<double> log_divisors);
+  /// Zeroes the columns of windows' warm-ups. False, and does nothing, if there are no others.
+  bool keep_cores(std::size_t first_step, Tile table) const;
   /// Adds the emission's statistics. Steps past a sequence's end must have weight zero.
   void accumulate(std::size_t first_step, ConstTile weights, Statistics& statistics);
 
@@ -46,6 +53,9 @@ class Lanes {
   const DirectProbabilities* direct_ = nullptr;
   std::span<const State> outer_;
   std::vector<std::size_t> lengths_;
+  std::vector<Window> windows_;
+  std::size_t first_counted_step_ = 0;
+  bool is_cut_ = false;
   std::vector<std::size_t> rows_;
   std::vector<Column> observation_copies_;
   std::vector<Column> covariate_copies_;

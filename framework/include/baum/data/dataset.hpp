@@ -47,6 +47,12 @@ class Dataset {
   std::span<const Column> labels() const;
   bool is_fully_labelled() const { return !labels().empty() && !labels()[0].has_missing; }
 
+  /// 0, 1, 2... for each sequence.
+  std::vector<std::size_t> indices() const;
+  /// Other runs of the same rows, which may overlap.
+  Dataset with_sequences(std::vector<Sequence> sequences) const {
+    return {*this, std::move(sequences)};
+  }
   Dataset subset(std::span<const std::size_t> indices) const;
   /// Consecutive subsets of about `steps` steps each, for work whose results need not all be held.
   std::vector<Dataset> portions(std::size_t steps) const;
