@@ -49,6 +49,11 @@ void decode(const Invocation& call) {
 }
 
 void check(const Invocation& call) {
+  for (const std::string& assignment : call.overrides) {
+    if (!assignment.starts_with("plugins="))
+      throw InputError(
+          "check tries each component's own example, and takes no override but plugins=[...]");
+  }
   const std::size_t broken = conformance::check_library(call.arguments[0], overrides_only(call),
                                                         [](std::string_view text) {
                                                           print(text);

@@ -149,11 +149,12 @@ TEST_F(RunFolders, LargeTablesLieBesideTheModelAndNowhereElse) {
   output("seq 6000 | xargs -n 20 > words.txt");
   output(
       "baum run configs/lambda-phage.yaml data.train=words.txt trainer.max_iterations=2 --out out");
-  EXPECT_THAT(contents(folder / "out/model.yaml"), HasSubstr("model.emission.probabilities.npy"));
+  EXPECT_THAT(contents(folder / "out/model.yaml"),
+              HasSubstr("model.yaml.emission.probabilities.npy"));
   output("mv out moved; baum run moved/model.yaml data.train=words.txt trainer=none --out out");
   EXPECT_EQ(metrics()["train"]["log_likelihood"], metrics("moved")["train"]["log_likelihood"]);
   output(
-      "cmp moved/*.npy out/*.npy; sed 's|model.emission|../out/&|' moved/model.yaml > "
+      "cmp moved/*.npy out/*.npy; sed 's|model.yaml.emission|../out/&|' moved/model.yaml > "
       "moved/far.yaml");
   EXPECT_THAT(complaint("baum score moved/far.yaml words.txt"), HasSubstr("must lie beside"));
   EXPECT_THAT(complaint("rm moved/*.npy; baum score moved words.txt"),

@@ -44,7 +44,7 @@ TEST_F(Check, FindsEachPlantedMistakeAndSaysWhichLawBroke) {
   const Completed done = shell("baum check " BAUM_FIXTURES "/mistakes/mistakes.so");
   EXPECT_EQ(done.status, 1);
   const auto broken = findings(done.out);
-  for (const char* sound : {"sound", "steady", "admits_it", "diligent"})
+  for (const char* sound : {"sound", "pair_sound", "steady", "admits_it", "diligent"})
     EXPECT_EQ(broken.at(sound), "");
   const std::map<std::string, std::string> laws = {
       {"bare_example", "must give every parameter"},
@@ -61,6 +61,15 @@ TEST_F(Check, FindsEachPlantedMistakeAndSaysWhichLawBroke) {
       {"divides_by_zero", "when a state has no data"},
       {"rounds_on_save", "save, load and clone are exact"},
       {"no_missing", "missing values work"},
+      {"any_width", "a column too many"},
+      {"no_default", "no values"},
+      {"adds_to_garbage", "uninitialised"},
+      {"wrong_moments", "KnownMoments::variance"},
+      {"no_support", "ColumnSpec::least"},
+      {"pair_drops_rows", "with one column of a row missing, an update"},
+      {"pair_zeroes_rows", "with one column of a row missing, in state 0"},
+      {"never_refuses", "impossible sequence"},
+      {"inner_paths", "paths hold outer states"},
       {"leaky", "are distributions"},
       {"transposed", "the products agree with the edges"},
       {"two_inner_paths", "each path has one inner path"},
@@ -79,9 +88,19 @@ TEST_F(Check, FindsEachPlantedMistakeAndSaysWhichLawBroke) {
   for (const auto& [name, law] : laws) EXPECT_THAT(broken.at(name), HasSubstr(law)) << name;
 }
 
+TEST_F(Check, SlipsThatGetPastItAreNamedWhenTheyStrike) {
+  write("x.txt", "1 2 -1\n");
+  const std::string run = "baum run configs/weather.yaml plugins=[" BAUM_FIXTURES "/mistakes] ";
+  EXPECT_THAT(shell(run + "decoder=one_too_many").err,
+              HasSubstr("the decoder one_too_many gave a path of 4 states"));
+  EXPECT_THAT(
+      shell(run + "data.train=x.txt 'model.emission={type: no_support, means: [0, 1, 2]}'").err,
+      HasSubstr("no_support gave a log density of NaN for state 'Rainy' at step 2"));
+}
+
 TEST_F(Check, TriesTheGivenLibraryEvenIfItsNamesAreInstalled) {
   fs::copy(BAUM_BUILD "/lib/baum/plugins/emission_gaussian.so", folder / "copy.so");
-  EXPECT_THAT(output("baum check copy.so"), HasSubstr("8 laws held"));
+  EXPECT_THAT(output("baum check copy.so"), HasSubstr("10 laws held"));
 }
 
 TEST_F(Check, RefusesWhatIsNotAPlugin) {

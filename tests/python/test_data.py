@@ -67,7 +67,7 @@ def test_every_form_of_several_columns_gives_one_score(rng):
         [pd.DataFrame(x[:3]), pd.DataFrame(x[3:])],
     ):
         assert model.score(form) == expected
-    assert model.score(x.tolist()) == model.score(x)
+    assert model.score(x.tolist()) == model.score(list(x)) == model.score(x)
 
 
 def test_results_are_arranged_as_the_data_was(rng):
@@ -118,9 +118,45 @@ def test_some_labels_may_be_unknown(rng):
         baum.HMM(2, "gaussian").fit(x, labels=labels[1:])
 
 
+def test_labels_must_match_each_sequence():
+    with pytest.raises(baum.InputError, match="sequence 0 has 2 labels for 3 steps"):
+        baum.HMM(emission="categorical").fit(
+            [list("abc"), list("ab")], labels=[list("XY"), list("XYZ")]
+        )
+    with pytest.raises(baum.InputError, match="sequence 0 has 2 labels for 3 steps"):
+        baum.HMM(emission="gaussian").fit(np.ones((2, 3, 1)), labels=np.zeros((3, 2)))
+
+
+@pytest.mark.parametrize("pair", [(-1, 1), ("1", "2"), (0.5, 2.0), (True, False)])
+def test_states_come_back_as_the_labels_were(rng, pair):
+    side = np.repeat([0, 1, 0, 1], 20)
+    x, labels = rng.normal(9 * side), np.array(pair)[side]
+    assert_array_equal(baum.HMM(emission="gaussian").fit(x, labels=labels).predict(x), labels)
+    frame = pd.DataFrame({"x": x, "tag": labels})
+    assert_array_equal(
+        baum.HMM(emission="gaussian").fit(frame, labels="tag").predict(frame), labels
+    )
+
+
+def test_data_options_apply_in_memory_too():
+    x = np.array([[0.0, 9], [-999, 9], [2, 9], [1, 9]])
+    model = gaussians(data={"columns": [0], "missing": [-999], "lengths": [1, 3]})
+    assert model.score(x) == gaussians().score([0, pd.NA, 2, 1], [1, 3])
+    frame = pd.DataFrame({"Unnamed: 0": range(4), "Sequence": [5, 6, 6, 6], "x": [0, None, 2, 1]})
+    assert (
+        gaussians().score(frame)
+        == gaussians().score(frame.rename(columns=str.lower).set_index("sequence")[["x"]])
+        == model.score(x)
+    )
+    for options in ({"sequence": "typo"}, {"labels": "typo"}):
+        with pytest.raises(baum.InputError, match="no column 'typo'"):
+            baum.HMM(2, "gaussian", data=options).fit(frame)
+
+
 def test_codes_that_never_occur_keep_their_column():
     model = baum.HMM(1, "categorical").fit([0, 3, 3, 1])
     assert_allclose(model.emissionprob_, [[0.25, 0.25, 0, 0.5]])
+    assert model.fit([0, 3, None, 1]).symbols_.tolist() == [0, 1, 2, 3]
     assert baum.HMM(1, "categorical").fit([6, 1, 10]).symbols_.tolist() == [1, 6, 10]
 
 
@@ -149,6 +185,7 @@ def test_a_frame_and_its_file_give_one_fit():
             None,
             "could be 3 steps of 2 columns",
         ),
+        (baum.HMM(2, "gaussian"), list(np.ones((9, 2))), None, "could be 9 steps of 2 columns"),
         (symbols(), np.zeros((3, 4), int), None, r"list\(X\)"),
         (symbols(), "abc", None, "pathlib.Path"),
         (symbols(), [0, 1, 2], [1, 1], "sum to 2"),

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import cross_val_score
 
 import baum
 
@@ -82,6 +83,17 @@ def test_it_saves_pickles_and_runs(data):
         assert twin.score(data[0]) == model.score(data[0])
     run = baum.run("configs/nile.yaml", ["model.emission=normal"])
     assert run.metrics["train"]["log_likelihood"] == pytest.approx(-629.8045)
+
+
+def test_a_worker_process_gets_the_class(data):
+    assert np.isfinite(
+        cross_val_score(model_of("normal", trainer={"max_iterations": 1}), data[0], cv=2, n_jobs=2)
+    ).all()
+
+
+def test_a_positive_value_is_held_at_a_floor():
+    model = baum.HMM(emission="normal").fit([2.0, 2, 4, 8], labels=[0, 0, 1, 1])
+    assert 0 < model.variances_[0, 0] < 1e-9
 
 
 def test_a_state_with_no_data_keeps_its_values():

@@ -5,11 +5,14 @@ import logging
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import tomllib
 from numpy.testing import assert_allclose, assert_array_equal
@@ -98,7 +101,7 @@ def test_large_tables_are_saved_as_npy(rng):
         transition={"probabilities": np.eye(2)},
     )
     model.save("big.yaml")
-    assert_array_equal(np.load("big.emission.probabilities.npy"), table)
+    assert_array_equal(np.load("big.yaml.emission.probabilities.npy"), table)
     assert_array_equal(baum.load("big.yaml").emissionprob_, table)
     table[1, 7] = np.nan
     with pytest.raises(baum.InputError, match="emission.probabilities.*finite"):
@@ -169,7 +172,54 @@ def test_a_zero_that_was_learnt_still_counts_as_free():
     model = baum.HMM(
         emission={"type": "categorical"}, trainer={"type": "supervised", "smoothing": 0}
     ).fit(x, labels=x)
-    assert model.aic(x) == 2 * (1 + 2 + 2)
+    model.save("model.yaml")
+    assert model.aic(x) == baum.load("model.yaml").aic(x) == 2 * (1 + 2 + 2)
+
+
+def test_assigned_values_outlast_other_settings(x):
+    model = baum.HMM(2, "gaussian")
+    model.means_, model.transmat_ = [4, 0], [[1, 0], [0.5, 0.5]]
+    model.set_params(start=[0, 1], emission__variances=[1, 1]).fit(x)
+    assert model.transmat_[0, 1] == 0
+
+
+def test_labelled_pandas_parameters_go_by_name():
+    moves = pd.DataFrame([[0.9, 0.1], [0.4, 0.6]], index=["b", "a"], columns=["b", "a"])
+    emission = {
+        "type": "gaussian",
+        "means": pd.DataFrame({"x": {"b": 5, "a": 0}}),
+        "variances": [1, 1],
+    }
+    model = baum.HMM(
+        ["a", "b"],
+        emission,
+        start=pd.Series({"b": 0.9, "a": 0.1}),
+        transition={"probabilities": moves},
+    )
+    assert_array_equal(
+        np.c_[model.startprob_, model.transmat_, model.means_],
+        [[0.1, 0.6, 0.4, 0], [0.9, 0.1, 0.9, 5]],
+    )
+
+
+def test_successive_samples_differ_unless_seeded(weather):
+    first, second = (weather.sample(n_samples=30)[1].tolist() for _ in range(2))
+    assert first != second
+    assert first == baum.load("configs/weather.yaml").sample(30)[1].tolist()
+    assert_array_equal(weather.sample(30, seed=1)[0], weather.sample(30, random_state=1)[0])
+
+
+@pytest.mark.parametrize("work", ["model.fit(x)", "[model.score(x) for _ in range(10**9)]"])
+def test_python_may_exit_while_a_daemon_thread_works(work):
+    script = f"""
+import threading, time, numpy as np, baum
+x = np.random.default_rng(0).normal(size=3000)
+model = baum.HMM(3, "gaussian", trainer=dict(max_iterations=1)).fit(x)
+model.trainer = dict(tolerance=0, max_iterations=10**9)
+threading.Thread(target=lambda: {work}, daemon=True).start()
+time.sleep(0.2)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_errors_are_ordinary_exceptions(x, weather):

@@ -1,57 +1,24 @@
 """Finds the columns and the sequences in what the user passed. The core checks the values."""
 
-import contextlib
 import itertools
 import os
 import sys
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._columns import Column, find, is_pandas, is_scalar, is_text, named, to_column, without
 from ._core import Collector, InputError
 
-Column: TypeAlias = NDArray[Any] | list[Any]
-
-
-def _is_pandas(value: Any, kind: str) -> bool:
-    return isinstance(value, getattr(sys.modules.get("pandas"), kind, ()))
-
-
-def _is_scalar(value: Any) -> bool:
-    return isinstance(value, str | bytes) or not hasattr(value, "__len__")
-
-
-def _column(values: Any) -> Column:
-    """A numeric array, without a copy where one will do, or else a list of objects."""
-    if _is_pandas(values, "Series"):
-        if not isinstance(values.dtype, np.dtype) or values.dtype.kind == "O":
-            values = values.to_numpy(dtype=object, na_value=None).tolist()
-    elif np.ma.isMaskedArray(values):
-        return _column(values.tolist())
-    if isinstance(values, list | tuple):
-        if values and isinstance(values[0], str):
-            return list(values)
-        with contextlib.suppress(ValueError):  # the core names a step that is not one value
-            if (array := np.array(values)).ndim == 1 and array.dtype.kind in "fiub":
-                return array
-        return list(values)
-    array = np.asarray(values)
-    if array.dtype.kind in "OU":
-        return list(array.tolist())
-    if array.dtype.kind == "S":
-        return list(np.char.decode(array).tolist())
-    if array.dtype.kind not in "fiub":
-        raise InputError(f"data must be numbers or strings, not {array.dtype}")
-    if array.dtype.kind == "f" and array.itemsize not in (4, 8):
-        return array.astype(np.float64)
-    return np.require(array, array.dtype.newbyteorder("="), "A")
+# Arrays this short, in a list, are as likely to be rows as sequences.
+_WIDEST_LIKELY_ROW = 3
 
 
 def _joined(parts: Any) -> Any:
     """The steps of several sequences as one."""
-    if all(_is_pandas(part, "DataFrame") for part in parts):
+    if all(is_pandas(part, "DataFrame") for part in parts):
         if any(set(part.columns) != set(parts[0].columns) for part in parts):
             raise InputError("the DataFrames differ in their columns")
         return sys.modules["pandas"].concat(parts)
@@ -59,18 +26,18 @@ def _joined(parts: Any) -> Any:
         if len({part.shape[1:] for part in parts}) > 1:
             raise InputError("the sequences differ in their number of columns")
         return (np.ma if any(map(np.ma.isMaskedArray, parts)) else np).concatenate(parts)
-    if any(_is_scalar(part) or _is_pandas(part, "DataFrame") for part in parts):
+    if any(is_scalar(part) or is_pandas(part, "DataFrame") for part in parts):
         raise InputError("the list mixes things of different kinds; give steps, or sequences")
-    plain = (_column(part) if _is_pandas(part, "Series") else part for part in parts)
+    plain = (to_column(part) if is_pandas(part, "Series") else part for part in parts)
     return list(itertools.chain.from_iterable(plain))
 
 
 def _numbered_columns(steps: Any) -> dict[str, Any]:
     if isinstance(steps, np.ndarray):
         columns = [steps] if steps.ndim == 1 else list(steps.T)
-    elif _is_pandas(steps, "Series") or not len(steps) or _is_scalar(steps[0]):
+    elif is_pandas(steps, "Series") or not len(steps) or is_scalar(steps[0]):
         columns = [steps]
-    elif any(_is_scalar(row) or len(row) != len(steps[0]) for row in steps):
+    elif any(is_scalar(row) or len(row) != len(steps[0]) for row in steps):
         raise InputError("the steps differ in their number of columns")
     else:
         columns = list(zip(*steps, strict=True))
@@ -86,13 +53,14 @@ def _whole_numbers(lengths: Any) -> NDArray[np.int64]:
     return np.ascontiguousarray(array, np.int64)
 
 
-def _flat_labels(labels: Any) -> Column:
-    if isinstance(labels, list | tuple) and labels and not _is_scalar(labels[0]):
-        labels = _joined(labels)
-    column = _column(labels.ravel() if isinstance(labels, np.ndarray) else labels)
-    if isinstance(column, list):
-        return [None if label in ("", -1) else label for label in column]
-    return np.where(column == -1, np.nan, column) if np.any(column == -1) else column
+def _flat_labels(labels: Any) -> tuple[Column, list[int] | None]:
+    """The labels, and if they came cut into sequences, the lengths of those."""
+    if is_pandas(labels, "DataFrame") or (isinstance(labels, np.ndarray) and labels.ndim > 1):
+        labels = np.asarray(labels).reshape(len(labels), -1)
+        labels = labels[:, 0] if labels.shape[1] == 1 else list(labels)
+    if isinstance(labels, list | tuple) and labels and not is_scalar(labels[0]):
+        return to_column(_joined(labels), "labels"), [len(part) for part in labels]
+    return to_column(labels, "labels"), None
 
 
 @dataclass
@@ -103,11 +71,14 @@ class Source:
     lengths: Any
     options: dict[str, Any]
     labels: Any = None
+    states: Any = None
 
     is_nested: bool = False
     """Whether `data` has an entry per sequence, rather than per step."""
     names: list[str] | None = None
     """The observed columns of a DataFrame."""
+    has_text: bool = False
+    has_text_labels: bool = False
     _order: NDArray[np.intp] | None = None
     _cuts: Any = None
 
@@ -125,34 +96,70 @@ class Source:
         return self.data
 
     def __call__(self, collector: Collector) -> None:
-        labels = None if self.labels is None else _flat_labels(self.labels)
+        by_name = self.labels is None or isinstance(self.labels, str)
+        labels, label_lengths = (None, None) if by_name else _flat_labels(self.labels)
         steps, lengths = self._flatten(collector, labels)
-        if _is_pandas(steps, "DataFrame"):
+        if is_pandas(steps, "DataFrame"):
             columns, lengths = self._frame_columns(steps, lengths, collector)
             offered = self.names or []
-            if labels is None and self.options.get("labels") and collector.wants_labels():
-                labels = _flat_labels(self._named(columns, self.options["labels"]))
         else:
             columns = _numbered_columns(steps)
-            offered = list(columns)
-            if len(offered) > 1 and not collector.accepts(len(offered)) and collector.accepts(1):
-                raise InputError(
-                    f"the emission takes 1 column, and the data has {len(offered)}. A 2-D array is "
-                    "steps by columns; if its rows are sequences, pass list(X)"
-                )
+            offered = self._array_columns(columns, collector)
         if not len(steps):
             raise InputError("there is no data")
 
         wanted = collector.declare(offered)
-        lengths = _whole_numbers([len(steps)] if lengths is None else lengths)
-        collector.add_sequences(lengths, len(steps))
-        self._cuts = lengths
+        lengths = self.options.get("lengths") if lengths is None else lengths
+        self._cuts = _whole_numbers([len(steps)] if lengths is None else lengths)
+        collector.add_sequences(self._cuts, len(steps))
         for index, name in enumerate(wanted):
-            collector.put(index, self._in_order(_column(self._named(columns, name))))
-        if labels is not None and collector.wants_labels():
-            if len(labels) != len(steps):
-                raise InputError(f"there are {len(labels)} labels for {len(steps)} steps")
-            collector.put(collector.label_column(), self._in_order(labels))
+            column = to_column(named(columns, name), name)
+            if self.options.get("missing") is not None:
+                column = without(column, self.options["missing"])
+            self.has_text |= index == 0 and is_text(column)
+            collector.put(index, self._in_order(column))
+        if collector.wants_labels():
+            if by_name and self._label_name() is not None:
+                labels = to_column(named(columns, self._label_name()), "labels")
+            if labels is not None:
+                self._put_labels(collector, labels, label_lengths)
+
+    def _label_name(self) -> Any:
+        return self.labels if isinstance(self.labels, str) else self.options.get("labels")
+
+    def _put_labels(self, collector: Collector, labels: Column, lengths: list[int] | None) -> None:
+        steps = self._cuts.tolist()
+        if len(labels) != sum(steps):
+            raise InputError(f"there are {len(labels)} labels for {sum(steps)} steps")
+        if lengths is not None and lengths != steps and (self.is_nested or len(steps) > 1):
+            index = next(
+                i for i, pair in enumerate(zip(lengths, steps, strict=False)) if pair[0] != pair[1]
+            )
+            raise InputError(
+                f"sequence {index} has {lengths[index]} labels for {steps[index]} steps"
+            )
+        self.has_text_labels = is_text(labels)
+        # -1 means unknown, as in scikit-learn, unless it has to be a state.
+        if self.states is None:
+            distinct = set(labels) if isinstance(labels, list) else np.unique(labels)
+            is_state = len(distinct) <= 2
+        else:
+            is_state = not is_scalar(self.states) and "-1" in map(str, self.states)
+        collector.put(
+            collector.label_column(),
+            self._in_order(without(labels, [""] if is_state else ["", -1])),
+        )
+
+    def _array_columns(self, columns: dict[str, Any], collector: Collector) -> list[str]:
+        chosen = np.array(self.options.get("columns"), ndmin=1)
+        if chosen.dtype.kind in "iu":  # names are for tables, and mean nothing here
+            return [str(index) for index in chosen]
+        if len(columns) > 1 and not collector.accepts(len(columns)) and collector.accepts(1):
+            raise InputError(
+                f"the emission takes 1 column, and the data has {len(columns)}. A 2-D array is "
+                "steps by columns; if its rows are sequences, pass list(X)"
+            )
+        return list(columns)
 
     def per_step(self, values: NDArray[Any]) -> Any:
         """Results with a row per step, arranged as the data was."""
@@ -171,7 +178,7 @@ class Source:
 
     def _flatten(self, collector: Collector, labels: Column | None) -> tuple[Any, Any]:
         data = self.data
-        if _is_pandas(data, "DataFrame") or _is_pandas(data, "Series"):
+        if is_pandas(data, "DataFrame") or is_pandas(data, "Series"):
             return data, self.lengths
         if hasattr(data, "__array__") and not isinstance(data, np.generic):
             data = data if np.ma.isMaskedArray(data) else np.asarray(data)
@@ -183,7 +190,7 @@ class Source:
         if not isinstance(data, list | tuple | range):
             raise InputError(f"data must be an array, a list or a DataFrame, not {type(data)}")
         data = list(data)
-        if not data or _is_scalar(data[0]) or self._are_rows(data, collector, labels):
+        if not data or is_scalar(data[0]) or self._are_rows(data, collector, labels):
             return data, self.lengths
         return self._nested(_joined(data), [len(part) for part in data])
 
@@ -196,20 +203,25 @@ class Source:
     def _are_rows(self, data: Any, collector: Collector, labels: Column | None) -> bool:
         """Whether a list of lists is one table, rather than several sequences."""
         width = len(data[0])
-        if _is_pandas(data[0], "DataFrame") or np.ndim(data[0][:1]) > 1 or width == 0:
+        if is_pandas(data[0], "DataFrame") or np.ndim(data[0][:1]) > 1 or width == 0:
             return False
-        if any(_is_scalar(entry) or len(entry) != width for entry in data):
+        if any(is_scalar(entry) or len(entry) != width for entry in data):
             return False
         if self.lengths is not None:
             return bool(np.sum(self.lengths) == len(data))
-        if not isinstance(data[0], list | tuple) or isinstance(data[0][0], str):
+        if isinstance(next(iter(data[0])), str):
             return False
         if width == 1 or labels is not None:
             return labels is None or len(labels) == len(data)
+        if not isinstance(data[0], list | tuple) and (
+            width > _WIDEST_LIKELY_ROW or len(data) <= width
+        ):
+            return not collector.accepts(1)
         if collector.accepts(width) and collector.accepts(1):
             raise InputError(
                 f"this could be {len(data)} steps of {width} columns or {len(data)} sequences of "
-                f"{width} steps: pass np.array(X) for the first, or a list of arrays for the second"
+                f"{width} steps: pass np.array(X) for the first, "
+                "or np.array(X)[..., None] for the second"
             )
         return collector.accepts(width)
 
@@ -221,19 +233,26 @@ class Source:
             raise InputError("the DataFrame has two columns of one name")
         sequence = self.options.get("sequence")
         key = "sequence" if sequence is None else str(sequence)
-        others = {key, str(self.options.get("labels")), *collector.covariates()}
+        others = {
+            find(columns, name) for name in (key, self._label_name(), *collector.covariates())
+        }
+        others |= {name for name in columns if name.startswith("Unnamed: ")}
         chosen = self.options.get("columns")
         if chosen is None:
             chosen = [name for name in columns if name not in others]
-        self.names = [str(name) for name in ([chosen] if _is_scalar(chosen) else chosen)]
+        self.names = [str(name) for name in ([chosen] if is_scalar(chosen) else chosen)]
         if not self.names:
             raise InputError("the DataFrame has no column of observations")
 
-        has_others = not {*self.names, *others}.issuperset(columns)
-        if (key in columns and key not in self.names) or (
-            sequence and lengths is None and has_others
+        if key in frame.index.names:
+            columns.setdefault(key, frame.index.get_level_values(key))
+        observed = {find(columns, name) for name in self.names}
+        # New data that is one sequence may leave the column out, if nothing else could be meant.
+        is_needed = collector.wants_labels() or not (observed | others).issuperset(columns)
+        if find(columns, key) not in (None, *observed) or (
+            sequence and lengths is None and is_needed
         ):
-            codes, _ = self._named(columns, key).factorize()
+            codes, _ = named(columns, key).factorize()
             if np.any(codes < 0):
                 raise InputError(f"some rows have no value in the column {key!r}")
             counts = np.bincount(codes)
@@ -252,9 +271,3 @@ class Source:
             if isinstance(column, list)
             else column[self._order]
         )
-
-    @staticmethod
-    def _named(columns: dict[str, Any], name: Any) -> Any:
-        if str(name) not in columns:
-            raise InputError(f"there is no column {name!r}; the data has {', '.join(columns)}")
-        return columns[str(name)]

@@ -1,5 +1,6 @@
 """An HMM's settings and parameters: scikit-learn's conventions, and hmmlearn's attributes."""
 
+import contextlib
 import copy
 import operator
 from functools import cached_property
@@ -9,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from .emission import bridges
+from ._columns import is_scalar
+from .emission import bridges, register_again, registered
 from .results import Floats, Monitor, NotFittedError
 
 _Self = TypeVar("_Self", bound="Estimator")
@@ -40,11 +42,18 @@ def _with(block: dict[str, Any], place: tuple[str, ...], value: Any) -> dict[str
     return {**block, place[0]: value}
 
 
-def _typed(names: list[str]) -> NDArray[Any]:
-    """Integers if the names are just that, so that results compare equal to what was passed in."""
-    if all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names):
-        return np.array([int(name) for name in names])
+def typed(names: list[str], is_text: bool = False) -> NDArray[Any]:
+    """Numbers if the names are just that, so that results compare equal to what was passed in."""
+    for kind in () if is_text else (int, float):
+        with contextlib.suppress(ValueError):
+            numbers = [kind(name) for name in names]
+            if [str(number).removesuffix(".0") for number in numbers] == names:
+                return np.array(numbers)
     return np.array(names)
+
+
+def _lists_text(values: Any) -> bool:
+    return not is_scalar(values) and any(isinstance(value, str) for value in values)
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -55,8 +64,8 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
 class _Compiled:
     """The core's model, and what has been read from it."""
 
-    def __init__(self, engine: _core.Engine) -> None:
-        self.engine = engine
+    def __init__(self, engine: _core.Engine, text_states: bool, text_symbols: bool) -> None:
+        self.engine, self._text_states, self._text_symbols = engine, text_states, text_symbols
 
     @cached_property
     def block(self) -> dict[str, Any]:
@@ -64,32 +73,36 @@ class _Compiled:
 
     @cached_property
     def states(self) -> NDArray[Any]:
-        return _read_only(_typed(self.engine.states()))
+        return _read_only(typed(self.engine.states(), self._text_states))
 
     @cached_property
     def states_are_indices(self) -> bool:
-        return self.engine.states() == [str(index) for index in range(len(self.states))]
+        return bool(np.array_equal(self.states, np.arange(len(self.states))))
 
     @cached_property
     def symbols(self) -> NDArray[Any] | None:
         names = self.engine.symbols()
-        return None if names is None else _read_only(_typed(names))
+        return None if names is None else _read_only(typed(names, self._text_symbols))
 
 
 class Estimator:
+    _samples_drawn: int
+    states: Any
+    emission: Any
     frozen: Any
     threads: int | None
     data: dict[str, Any] | None
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        vars(self).update(settings, _cache=None)
+        vars(self).update(settings, _cache=None, _samples_drawn=0)
+        self._assigned: dict[tuple[str, ...], Any] = {}
         self._forget()
 
     def _forget(self) -> None:
-        self._assigned: dict[tuple[str, ...], Any] = {}
         self._fitted: dict[str, Any] | None = None
         self._learnt_data: dict[str, Any] = {}
         self._monitor: Monitor | None = None
+        self._saw_text = self._saw_text_labels = False
         self._free_parameters: int | None = None
 
     def _starting_block(self) -> dict[str, Any]:
@@ -108,11 +121,15 @@ class Estimator:
     def _compiled(self) -> _Compiled:
         if self._cache is None:
             config = self._config(self._fitted or self._starting_block(), self._data_options())
+            config["free_parameters"] = self._free_parameters
             try:
                 engine = _core.Engine(config, thread_count(self.threads), bridges())
             except _core.IncompleteModel as error:
                 raise NotFittedError(f"{error}, with fit") from None
-            self._cache: _Compiled | None = _Compiled(engine)
+            symbols = self.emission.get("symbols") if isinstance(self.emission, dict) else None
+            text_states = self._saw_text_labels if self.states is None else _lists_text(self.states)
+            text_symbols = self._saw_text if symbols is None else _lists_text(symbols)
+            self._cache: _Compiled | None = _Compiled(engine, text_states, text_symbols)
         return self._cache
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -122,13 +139,21 @@ class Estimator:
         if name in KEYS:
             vars(self)[name] = value
             if name in _MODEL_KEYS:
+                self._assigned = {
+                    at: table for at, table in self._assigned.items() if at[0] != name
+                }
                 self._forget()
+            if name == "frozen":
+                self._free_parameters = None
         elif name == "covars_":
             self.variances_ = _diagonals(np.asarray(value, float))
         elif name.endswith("_") and not hasattr(type(self), name):
             place, table = _PLACES.get(name, ("emission", name[:-1])), np.array(value, float)
             self._assigned = {**self._assigned, place: table}
             self._fitted = self._fitted and _with(self._fitted, place, table)
+            self._free_parameters = None
+        elif not type(self).__module__.startswith("baum.") and not name.endswith("_"):
+            vars(self)[name] = value  # a subclass's own
         else:
             raise AttributeError(f"cannot set {name}; the settings are {', '.join(KEYS)}")
         self._cache = None
@@ -204,11 +229,21 @@ class Estimator:
             key, _, inner = name.partition("__")
             if key not in KEYS:
                 raise _core.InputError(f"there is no setting {key!r}; they are {', '.join(KEYS)}")
+            kept = {
+                at: table for at, table in self._assigned.items() if inner and at != (key, inner)
+            }
             setattr(self, key, _with(vars(self), (key, inner), value)[key] if inner else value)
+            self._assigned = {**kept, **self._assigned}
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_cache": None}
+        # A class written in Python goes along, so that a worker process can use it.
+        name = self.emission.get("type") if isinstance(self.emission, dict) else self.emission
+        return {**vars(self), "_cache": None, "_family": registered(name)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        register_again(state.pop("_family"))
+        vars(self).update(state)
 
     def __sklearn_clone__(self: _Self) -> _Self:
         twin = type(self)(**copy.deepcopy(self.get_params()))

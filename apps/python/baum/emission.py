@@ -138,7 +138,9 @@ class _Instance:
             is_empty |= ~np.isfinite(table).all(1)
             if self.emission.parameters[name] == "positive":
                 is_floored |= (table <= 0).any(1)
-        kept = (is_empty | is_floored)[:, None]
+                floor = np.minimum(old[name], 1e-12 * old[name].max(0))
+                new[name] = np.where(table <= 0, floor, table)
+        kept = is_empty[:, None]
         tables = [np.ascontiguousarray(np.where(kept, old[name], new[name])) for name in old]
         return tables, np.flatnonzero(is_empty).tolist(), np.flatnonzero(is_floored).tolist()
 
@@ -186,3 +188,12 @@ def register_emission(name: str) -> Callable[[_Family], _Family]:
 
 def bridges() -> list[Any]:
     return list(_bridges.values())
+
+
+def registered(name: Any) -> _Bridge | None:
+    return _bridges.get(str(name))
+
+
+def register_again(bridge: _Bridge | None) -> None:
+    if bridge is not None:
+        _bridges.setdefault(bridge.name, bridge)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._estimator import thread_count
+from ._estimator import thread_count, typed
 from .emission import bridges
 from .hmm import HMM
 
@@ -22,7 +22,15 @@ def load(path: str | os.PathLike[str], **settings: Any) -> HMM:
     """
     saved = _core.load(path, settings.get("plugins"), bridges())
     others = {key: saved[key] for key in ("inference", "decoder", "data", "seed")}
-    return HMM(**{**saved["model"], **others, **settings})
+    block = saved["model"]
+    # A file does not say whether names such as 1 and 2 were numbers, so they are taken to be.
+    for holder, key in ((block, "states"), (block["emission"], "symbols")):
+        if isinstance(holder.get(key), list):
+            holder[key] = typed(holder[key]).tolist()
+    model = HMM(**{**block, **others, **settings})
+    if not settings.keys() & {*block, "frozen", "end"}:
+        model._free_parameters = saved["free_parameters"]
+    return model
 
 
 @dataclass

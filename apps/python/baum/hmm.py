@@ -75,15 +75,16 @@ class HMM(Estimator):
     def fit(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> "HMM":
         """Learns the parameters, starting afresh from those that were given. Ctrl-C stops it.
 
-        `labels` are known states, arranged as `X` is; None, NaN, "" and -1 are unknown.
+        `labels` are known states, arranged as `X` is; None, NaN, "" and -1 are unknown. With a
+        DataFrame, it may be a column's name.
         """
         options = self.data or {}
-        source = Source(X, lengths, options, labels)
+        source = Source(X, lengths, options, labels, self.states)
         config = self._config(self._starting_block(), options)
         result = _core.fit(config, source.argument(), thread_count(self.threads), bridges())
         self._fitted, self._cache = result["model"], None
         self._learnt_data = {"columns": source.names} if source.names else result["data"] or {}
-        # Read back, a probability that training drove to zero would look like a given zero.
+        self._saw_text, self._saw_text_labels = source.has_text, source.has_text_labels
         self._free_parameters = result["free_parameters"]
         self._monitor = Monitor(
             result["history"], result["iterations"], result["stop_reason"], result["log_likelihood"]
@@ -157,20 +158,26 @@ class HMM(Estimator):
         return Forecast(states, None, observed[..., 0::2], observed[..., 1::2])
 
     def sample(
-        self, length: int, sequences: int | None = None, *, seed: int | None = None
+        self,
+        n_samples: int = 1,
+        sequences: int | None = None,
+        *,
+        seed: int | None = None,
+        random_state: int | None = None,
     ) -> tuple[Any, Any]:
         """Simulates observations (steps by columns) and states; with `sequences`, lists of them.
 
-        `length` is a cap if the model can end. The same `seed`, by default the model's, gives the
-        same sample.
+        `n_samples` is the length, or a cap if the model can end. A `seed` (or `random_state`) fixes
+        the sample. Without one, successive calls give different samples, fixed by the model's seed.
         """
-        if seed is not None and seed < 0:
+        seed = random_state if seed is None else seed
+        if seed is not None and operator.index(seed) < 0:
             raise _core.InputError(f"seed must be at least 0, not {seed}")
         compiled = self._compiled()
+        stream = (-1, self._samples_drawn) if seed is None else (int(seed), 0)
         count = 1 if sequences is None else operator.index(sequences)
-        values, states, starts = compiled.engine.sample(
-            operator.index(length), count, -1 if seed is None else operator.index(seed)
-        )
+        values, states, starts = compiled.engine.sample(operator.index(n_samples), count, *stream)
+        self._samples_drawn += seed is None
         x = values.reshape(len(states), -1)
         if compiled.symbols is not None:
             x = compiled.symbols[x.astype(np.intp)]
@@ -180,15 +187,13 @@ class HMM(Estimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file, for `baum.load` or the command. Large tables go beside it."""
-        self._compiled().engine.save(path, self._data_options())
+        self._compiled().engine.save(path)
 
     def _source(self, X: Any, lengths: Lengths) -> Source:
         return Source(X, lengths, self._data_options())
 
     def _criteria(self, X: Any, lengths: Lengths) -> list[float]:
-        return self._compiled().engine.criteria(
-            self._source(X, lengths).argument(), self._free_parameters
-        )
+        return self._compiled().engine.criteria(self._source(X, lengths).argument())
 
     def _decode(self, X: Any, lengths: Lengths, wants_probability: bool) -> tuple[float, Any]:
         compiled, source = self._compiled(), self._source(X, lengths)

@@ -3,23 +3,29 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "baum/experiment/experiment.hpp"
+#include "gil.hpp"
 
 namespace baum::python {
 
 namespace nb = nanobind;
 
-/// A Python object that C++ may copy and drop without holding the GIL.
+/// A Python object, so held that C++ may copy and drop it without the GIL.
+template <typename Object>
+std::shared_ptr<const Object> share(Object object) {
+  return {new Object(std::move(object)), [](const Object* held) {
+            const WithGil gil;
+            delete held;
+          }};
+}
 using Shared = std::shared_ptr<const nb::object>;
-Shared share(nb::object object);
 
 template <typename Work>
 auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
+  const WithoutGil release;
   return work();
 }
 

@@ -29,7 +29,7 @@ void put_array(Collector& collector, std::size_t column, const AnyColumn& array)
                    array.stride(0) * static_cast<std::int64_t>(array.itemsize()),
                    kind_of(array),
                    array.itemsize(),
-                   std::make_shared<const AnyColumn>(array)};
+                   share(array)};
   without_gil([&] { collector.put_array(column, view); });
 }
 
@@ -66,7 +66,7 @@ Names names_of(const std::vector<ColumnSpec>& specs) {
 
 Feed to_feed(nb::object source) {
   return [shared = share(std::move(source))](Collector& collector) {
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     (*shared)(nb::cast(&collector, nb::rv_policy::reference));
   };
 }

@@ -68,7 +68,7 @@ class PythonEmission final : public Copyable<PythonEmission, Emission> {
       moments(0, column) = columns[column].mean;
       moments(1, column) = columns[column].variance;
     }
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     const auto rows = nb::cast<std::vector<std::vector<double>>>(
         family_.bridge->attr("initial")(to_numpy(moments)));
     for (std::size_t index = 0; index < tables_.size(); ++index)
@@ -79,7 +79,7 @@ class PythonEmission final : public Copyable<PythonEmission, Emission> {
 
   // Each set of values gets an instance of its own, so copies of this share nothing that changes.
   void refresh() override {
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     nb::list values;
     for (const Parameter& table : tables_) values.append(to_numpy(table.values));
     instance_ = share(family_.bridge->attr("bind")(values, states().size(), width_));
@@ -88,7 +88,7 @@ class PythonEmission final : public Copyable<PythonEmission, Emission> {
   std::size_t preferred_block() const override { return 8192; }
 
   void log_densities(const Block& observations, Tile out) const override {
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     copy_into(instance_->attr("log_densities")(columns_of(observations)), out);
   }
 
@@ -97,7 +97,7 @@ class PythonEmission final : public Copyable<PythonEmission, Emission> {
   void accumulate(const Block& observations, ConstTile weights,
                   std::span<double> statistics) const override {
     Matrix added(1, statistics.size());
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     copy_into(
         instance_->attr("statistics")(columns_of(observations), to_numpy(transposed(weights))),
         added.tile());
@@ -109,7 +109,7 @@ class PythonEmission final : public Copyable<PythonEmission, Emission> {
     for (const Parameter& table : tables_) {
       if (table.frozen) frozen.push_back(table.name);
     }
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     const nb::object result = instance_->attr("update")(
         to_numpy(std::vector(statistics.begin(), statistics.end())), frozen);
     for (std::size_t index = 0; index < tables_.size(); ++index)
@@ -120,7 +120,7 @@ class PythonEmission final : public Copyable<PythonEmission, Emission> {
   }
 
   void sample(std::span<const State> states, Random& random, Tile out) const override {
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     copy_into(instance_->attr("sample")(to_numpy(std::vector(states.begin(), states.end())),
                                         random.below(SIZE_MAX)),
               out);

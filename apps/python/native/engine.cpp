@@ -28,13 +28,12 @@ nb::object score(const SavedModel& saved, const nb::object& source) {
   }));
 }
 
-std::vector<double> criteria(const SavedModel& saved, const nb::object& source,
-                             std::optional<std::size_t> as_fitted) {
-  return solve(saved, source, [=](const Inference& inference, const Problem& problem) {
+std::vector<double> criteria(const SavedModel& saved, const nb::object& source) {
+  return solve(saved, source, [&](const Inference& inference, const Problem& problem) {
     const Evaluation evaluation{problem.data.size(), problem.data.steps(),
                                 sum(inference.score(problem))};
-    const std::size_t free = as_fitted.value_or(problem.model.free_parameters());
-    return std::vector{evaluation.aic(free), evaluation.bic(free)};
+    return std::vector{evaluation.aic(saved.free_parameters()),
+                       evaluation.bic(saved.free_parameters())};
   });
 }
 
@@ -42,7 +41,7 @@ nb::tuple decode(const SavedModel& saved, const nb::object& source, bool wants_p
   double total = 0;
   std::vector<std::int64_t> states;
   solve(saved, source, [&](const Inference& inference, const Problem& problem) {
-    const std::vector<Paths> results = saved.setup().decoder->decode(problem, inference);
+    const std::vector<Paths> results = baum::decode(*saved.setup().decoder, problem, inference);
     states.reserve(problem.data.steps());
     for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
       const Path& best = results[sequence].front();
@@ -103,7 +102,7 @@ nb::tuple forecast(const SavedModel& saved, const nb::object& source, std::int64
 }
 
 nb::tuple simulate(const SavedModel& saved, std::int64_t length, std::int64_t sequences,
-                   std::int64_t seed) {
+                   std::int64_t seed, std::uint64_t stream) {
   const std::size_t most_steps = positive_count("length", Setting::integer(length));
   const std::size_t count = positive_count("sequences", Setting::integer(sequences));
   const Model& model = saved.setup().model;
@@ -115,6 +114,7 @@ nb::tuple simulate(const SavedModel& saved, std::int64_t length, std::int64_t se
   std::vector<std::int64_t> starts;
   without_gil([&] {
     Random random = seed < 0 ? saved.random() : Random(static_cast<std::uint64_t>(seed));
+    if (stream > 0) random = random.child(stream);
     sample(model, count, most_steps, random, [&](const Sampled& piece) {
       for (std::size_t n = 0; n < piece.states.size(); ++n) {
         if (piece.steps[n] == 0) starts.push_back(std::ssize(states));
@@ -144,7 +144,7 @@ nb::object load(const std::filesystem::path& path, nb::handle plugins, const nb:
     config.set("plugins", to_setting(own)["plugins"]);
   }
   const SavedModel saved(config, environment_of(1, bridges));
-  Setting whole = saved.setup().model_file(DataSource::for_new_data(config["data"]));
+  Setting whole = saved.model_file();
   whole.set("seed", config["seed"]);
   return to_python(whole);
 }
@@ -158,7 +158,7 @@ void bind_engine(nb::module_& module) {
              new (self) SavedModel(to_setting(config), environment_of(threads, bridges));
            })
       .def("score", score)
-      .def("criteria", criteria, nb::arg(), nb::arg().none())
+      .def("criteria", criteria)
       .def("decode", decode)
       .def("marginals", marginals)
       .def("forward_backward", forward_backward)
@@ -173,10 +173,9 @@ void bind_engine(nb::module_& module) {
              return saved.setup().model.states().vocabulary()->names();
            })
       .def("block", [](const SavedModel& saved) { return to_python(saved.setup().model.save()); })
-      .def("save",
-           [](const SavedModel& saved, const std::filesystem::path& path, const nb::dict& data) {
-             save_model(saved.setup().model_file(to_setting(data)), path);
-           });
+      .def("save", [](const SavedModel& saved, const std::filesystem::path& path) {
+        save_model(saved.model_file(), path);
+      });
   module.def("load", load, nb::arg(), nb::arg().none(), nb::arg());
 }
 

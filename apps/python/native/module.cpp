@@ -3,13 +3,6 @@
 
 namespace baum::python {
 
-Shared share(nb::object object) {
-  return {new nb::object(std::move(object)), [](const nb::object* held) {
-            const nb::gil_scoped_acquire acquire;
-            delete held;
-          }};
-}
-
 Environment environment_of(std::size_t threads, const nb::list& bridges) {
   Environment environment{threads};
   for (const nb::handle bridge : bridges) environment.offers.push_back(to_offer(bridge));
@@ -34,9 +27,11 @@ NB_MODULE(_core, module) {
     }
   });
   redirect_notices([](const std::string& message) {
-    const nb::gil_scoped_acquire acquire;
+    const WithGil gil;
     nb::module_::import_("logging").attr("getLogger")("baum").attr("warning")("%s", message);
   });
+
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(begin_exit));
 
   module.attr("version") = version();
   bind_collector(module);

@@ -27,6 +27,16 @@ Setting convert_dict(const nb::dict& dict, const Position& position, std::size_t
   return map;
 }
 
+/// A pandas object with a labelled index is a map by name, whatever order it is in.
+nb::object by_label(nb::handle labelled, const Position& position) {
+  if (!nb::hasattr(labelled, "columns")) return labelled.attr("to_dict")();
+  // Only probabilities have columns with names: states or symbols.
+  const bool names_columns = position.origin->name.ends_with("probabilities") &&
+                             !nb::hasattr(labelled.attr("columns"), "step");
+  return names_columns ? labelled.attr("to_dict")("index")
+                       : labelled.attr("T").attr("to_dict")("list");
+}
+
 Setting convert_unplaced(nb::handle value, const Position& position, std::size_t depth) {
   if (value.is_none()) return {};
   if (nb::isinstance<nb::bool_>(value)) return Setting::flag(nb::cast<bool>(value));
@@ -41,6 +51,9 @@ Setting convert_unplaced(nb::handle value, const Position& position, std::size_t
   if (nb::hasattr(value, "__fspath__"))
     return Setting::text(nb::cast<std::filesystem::path>(value));
   if (PyDict_Check(value.ptr())) return convert_dict(nb::borrow<nb::dict>(value), position, depth);
+  if (nb::hasattr(value, "iloc") && !nb::hasattr(value.attr("index"), "step")) {
+    return convert(by_label(value, position), position, depth + 1);
+  }
   if (nb::hasattr(value, "__array__")) {
     const nb::object array = nb::module_::import_("numpy").attr("asarray")(value);
     Table table;

@@ -19,6 +19,7 @@ template <typename Work>
 auto interruptibly(Environment environment, const Work& work) {
   std::atomic<bool> is_interrupted = false;
   environment.poll = [&] {
+    stop_here_if_exiting();
     if (is_interrupted) throw Interrupted();
   };
   auto result = std::async(std::launch::async, [&] { return work(environment); });

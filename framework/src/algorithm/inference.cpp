@@ -2,13 +2,11 @@
 
 #include <cmath>
 
-#include "baum/algorithm/decoder.hpp"
 #include "baum/algorithm/sequence_view.hpp"
 
 namespace baum {
 
 Inference::~Inference() = default;
-Decoder::~Decoder() = default;
 
 void fold_inner_states(const Transition& transition, std::span<const double> inner,
                        std::span<double> out) {

@@ -1,6 +1,7 @@
 #include "baum/algorithm/lanes.hpp"
 
 #include <bit>
+#include <cmath>
 
 #include "baum/base/kernels.hpp"
 
@@ -78,9 +79,27 @@ void Lanes::fill_table(std::size_t first_step, Tile out, double ruled_out, const
   }
 }
 
+void Lanes::report_not_a_number(std::size_t first_step, ConstTile table, std::size_t state) const {
+  const std::span<const double> row = table.row(state);
+  const auto n = static_cast<std::size_t>(
+      std::ranges::find_if(row, [](double x) { return !(x < HUGE_VAL); }) - row.begin());
+  const std::size_t lane = std::min(n % width(), used() - 1);
+  const std::size_t step =
+      window(lane).offset + std::min(first_step + n / width(), length(lane) - 1);
+  throw std::runtime_error(
+      cat("the emission ", problem_->model.emission().type(),
+          " gave a log density of NaN for state ", quote(problem_->model.states()[state]),
+          " at step ", step, " of sequence ", quote(problem_->data.name(sequence(lane))),
+          "; if that value is outside its support, the emission should declare so"));
+}
+
 void Lanes::log_evidence(std::size_t first_step, Tile out) {
-  fill_table(first_step, out, log_zero, [this](const Block& block, Tile table) {
+  fill_table(first_step, out, log_zero, [&](const Block& block, Tile table) {
     problem_->model.emission().log_densities(block, table);
+    // The kernels would take NaN for an impossible observation, or for nothing at all.
+    for (std::size_t state = 0; state < table.rows && direct_ == nullptr; ++state) {
+      if (std::isnan(sum(table.row(state)))) report_not_a_number(first_step, table, state);
+    }
   });
 }
 

@@ -40,19 +40,44 @@ struct AllPaths {
 
 /// Calls `test(trial)` on models with and without zeros and ends, and with states far apart or not.
 void for_each_trial(const Subject& subject, const std::function<void(const Trial&)>& test) {
-  for (int index = 0; index < 8; ++index) {
+  for (int index = 0; index < 9; ++index) {
     Random random(index);
-    const Trial::Recipe recipe{
-        .has_zeros = index % 2 == 1, .can_end = index % 4 >= 2, .separation = index < 4 ? 1.5 : 60};
-    try {
-      test(Trial(subject, recipe, random));
-    } catch (const Verdict& verdict) {
-      if (!verdict.applies) throw;
-      broken(cat(verdict.reason, " (on a model with", recipe.has_zeros ? "" : "out", " zeros, with",
-                 recipe.can_end ? "" : "out", " end probabilities",
-                 index < 4 ? ")" : ", whose densities underflow)"));
-    }
+    const Trial::Recipe recipe{.has_zeros = index % 2 == 1,
+                               .can_end = index % 4 >= 2,
+                               .has_memory = index == 8,
+                               .separation = index / 4 == 1 ? 60 : 1.5};
+    under(recipe.has_memory ? "on a model with inner states and a covariate"
+                            : cat("on a model with", recipe.has_zeros ? "" : "out", " zeros, with",
+                                  recipe.can_end ? "" : "out", " end probabilities",
+                                  index < 4 ? "" : ", whose densities underflow"),
+          [&] { test(Trial(subject, recipe, random)); });
   }
+}
+
+/// `work` on a sequence that no path can produce must throw an InputError.
+void expect_refusal(const Subject& subject, const std::function<void(const Problem&)>& work) {
+  Random random(0);
+  const Trial trial(subject, {.is_impossible = true}, random);
+  try {
+    work(trial.problem());
+  } catch (const InputError&) {
+    return;
+  }
+  broken("it gave an answer for an impossible sequence; throw ImpossibleSequence");
+}
+
+void inference_refuses_the_impossible(const Subject& subject) {
+  const auto inference = subject.make<Inference>();
+  expect_refusal(subject, [&](const Problem& problem) {
+    expect_equal(inference->score(problem).back(), log_zero, "an impossible sequence's score");
+    state_marginals(*inference, problem, Marginals::smoothed);
+  });
+}
+
+void decoder_refuses_the_impossible(const Subject& subject) {
+  expect_refusal(subject, [&](const Problem& problem) {
+    baum::decode(*subject.make<Decoder>(), problem, *subject.make<Inference>("scaled"));
+  });
 }
 
 std::unique_ptr<Inference> exact_inference(const Subject& subject) {
@@ -119,22 +144,7 @@ std::vector<Paths> decode(const Subject& subject, const Decoder& decoder, const 
   } catch (const InputError& error) {
     skip(error.what());
   }
-  std::vector<Paths> results = decoder.decode(trial.problem(), *subject.make<Inference>("scaled"));
-  if (results.size() != trial.data.size()) broken("decode must give an entry for each sequence");
-  for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
-    if (results[sequence].empty()) broken("a sequence got no path");
-    for (const Path& path : results[sequence]) {
-      if (path.states.size() != trial.data[sequence].length) {
-        broken(cat("a path has ", count_of(path.states.size(), "state"), " for ",
-                   count_of(trial.data[sequence].length, "observation")));
-      }
-      for (const State state : path.states) {
-        if (state < 0 || state >= State{states})
-          broken(cat("a path has state ", state, ", and the model has ", states));
-      }
-    }
-  }
-  return results;
+  return baum::decode(decoder, trial.problem(), *subject.make<Inference>("scaled"));
 }
 
 void paths_are_sound(const Subject& subject) {
@@ -185,6 +195,8 @@ const std::vector<Law>& inference_laws() {
       {"every step gets marginals that sum to 1", marginals_are_distributions},
       {"likelihoods and marginals agree with enumeration", inference_matches_enumeration},
       {"expected statistics agree with enumeration", expectations_match_enumeration},
+      {"an impossible sequence scores -inf, and is otherwise refused",
+       inference_refuses_the_impossible},
   };
   return laws;
 }
@@ -193,6 +205,7 @@ const std::vector<Law>& decoder_laws() {
   static const std::vector<Law> laws = {
       {"each path fits its sequence, and has the probability that it reports", paths_are_sound},
       {"paths agree with enumeration", paths_match_enumeration},
+      {"an impossible sequence is refused", decoder_refuses_the_impossible},
   };
   return laws;
 }

@@ -68,7 +68,7 @@ std::unique_ptr<Part> reloaded(const Subject& subject, const Part& part) {
     block.erase("end");
   }
   auto loaded = subject.registry.make<Part>(block, context);
-  expect_equal(values_of(*loaded), values_of(part), "the parameters after a save and a load", 0);
+  expect_same_parameters(*loaded, part, "after a save and a load", 0);
   loaded->refresh();
   return loaded;
 }
@@ -78,12 +78,27 @@ template std::unique_ptr<Transition> make_part(const Subject&);
 template std::unique_ptr<Emission> reloaded(const Subject&, const Emission&);
 template std::unique_ptr<Transition> reloaded(const Subject&, const Transition&);
 
-std::vector<double> values_of(const ModelPart& part) {
-  std::vector<double> values;
-  for (const Parameter* parameter : part.view_parameters()) {
-    values.insert(values.end(), parameter->values.flat().begin(), parameter->values.flat().end());
+void expect_same_parameters(const ModelPart& actual, const ModelPart& expected,
+                            const std::string& when, double tolerance) {
+  for (std::size_t index = 0; index < expected.view_parameters().size(); ++index) {
+    const Parameter& table = *expected.view_parameters()[index];
+    expect_equal(actual.view_parameters().at(index)->values.flat(), table.values.flat(),
+                 cat(table.name, ' ', when), tolerance);
   }
-  return values;
+}
+
+void make_missing(Column& column, std::size_t row) {
+  column.has_missing = true;
+  column.is_symbolic() ? void(column.symbols[row] = missing_symbol) : void(column.reals[row] = NAN);
+}
+
+void under(const std::string& circumstances, const std::function<void()>& test) {
+  try {
+    test();
+  } catch (const Verdict& verdict) {
+    if (!verdict.applies) throw;
+    broken(cat(circumstances, ", ", verdict.reason));
+  }
 }
 
 Matrix GuardedTile::written(const std::string& who) {
@@ -91,9 +106,11 @@ Matrix GuardedTile::written(const std::string& who) {
   for (std::size_t row = 0; row < outer_.rows(); ++row) {
     for (std::size_t column = 0; column < outer_.columns(); ++column) {
       const bool is_inside = column < values.columns();
-      if (is_inside == (outer_(row, column) == guard)) {
+      if (is_inside == (std::bit_cast<std::uint64_t>(outer_(row, column)) ==
+                        std::bit_cast<std::uint64_t>(guard))) {
         broken(cat(who,
-                   is_inside ? " left part of its table unwritten" : " wrote outside its table",
+                   is_inside ? " did not assign to all of its table, which arrives uninitialised"
+                             : " wrote outside its table",
                    "; rows are `stride` apart, so index with out(row, column)"));
       }
       if (is_inside) values(row, column) = outer_(row, column);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "baum/runtime/registry.hpp"
 
 namespace baum::conformance {
@@ -57,7 +59,14 @@ std::unique_ptr<Part> make_part(const Subject& subject);
 /// The part after a save to YAML and a load.
 template <typename Part>
 std::unique_ptr<Part> reloaded(const Subject& subject, const Part& part);
-std::vector<double> values_of(const ModelPart& part);
+/// Breaks the law unless the two have the same parameters. `when` completes the message.
+void expect_same_parameters(const ModelPart& actual, const ModelPart& expected,
+                            const std::string& when, double tolerance = 1e-8);
+void make_missing(Column& column, std::size_t row);
+
+/// Runs `test`, and puts `circumstances` before the reason if it breaks the law.
+void under(const std::string& circumstances, const std::function<void()>& test);
+
 /// Calls `update(copy)` on copies that each have one parameter frozen, which must then not change.
 template <typename Part>
 void expect_frozen_held(const Part& part, const std::function<void(Part&)>& update) {
@@ -82,7 +91,8 @@ class GuardedTile {
   Matrix written(const std::string& who);
 
  private:
-  static constexpr double guard = 12345.678;
+  /// A NaN of its own, which also survives being added to.
+  static constexpr auto guard = std::bit_cast<double>(0x7ff800000000baadULL);
   Matrix outer_;
 };
 

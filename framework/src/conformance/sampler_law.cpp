@@ -107,13 +107,14 @@ class Cells {
 /// The mean weight that falls in each region, with its variance. Region 0 is all the cells. Each
 /// column then has one for each group, and one for lying on the same side as the column before it.
 struct Shares {
-  Shares(const std::vector<Cells>& cells, const Matrix& values, std::span<const double> weights)
+  Shares(const std::vector<Cells>& cells, std::optional<std::size_t> absent, const Matrix& values,
+         std::span<const double> weights)
       : means(1 + cells.size() * (groups + 1)), variances(means.size()) {
     const auto count = static_cast<double>(weights.size());
     std::vector<std::size_t> found(cells.size());
     for (std::size_t n = 0; n < weights.size(); ++n) {
       for (std::size_t column = 0; column < cells.size(); ++column)
-        found[column] = cells[column].group_of(values(column, n));
+        found[column] = column == absent ? 0 : cells[column].group_of(values(column, n));
       if (std::ranges::count(found, groups) > 0) continue;
       const auto add = [&](std::size_t region) {
         means[region] += weights[n] / count;
@@ -135,7 +136,31 @@ struct Shares {
   std::vector<double> variances;
 };
 
-void test_state(const Emission& emission, State state, Random& random) {
+void test_moments(const KnownMoments& moments, State state, const Matrix& draws) {
+  for (std::size_t column = 0; column < draws.rows(); ++column) {
+    const double mean = moments.mean(state, column);
+    for (const int power : {1, 2}) {
+      const double claimed = power == 1 ? mean : moments.variance(state, column);
+      double total = 0;
+      double squares = 0;
+      for (const double draw : draws.row(column)) {
+        const double term = power == 1 ? draw : (draw - mean) * (draw - mean);
+        total += term;
+        squares += (term - claimed) * (term - claimed);
+      }
+      if (std::isinf(claimed) || std::abs(total / draw_count - claimed) <=
+                                     standard_errors * std::sqrt(squares) / draw_count)
+        continue;
+      broken(cat("in state ", state, ", column ", column,
+                 ", KnownMoments::", power == 1 ? "mean" : "variance", " gives ", claimed,
+                 " and the draws have ", total / draw_count));
+    }
+  }
+}
+
+/// With `absent` set, that column is missing, and the others must have their marginal density.
+void test_state(const Emission& emission, State state, std::optional<std::size_t> absent,
+                Random& random) {
   const Matrix draws = draw(emission, std::vector(draw_count, state), random);
   std::vector<Cells> cells;
   for (const Column& column : to_columns(emission, draws.tile())) {
@@ -144,15 +169,20 @@ void test_state(const Emission& emission, State state, Random& random) {
   Matrix probes(cells.size(), probe_count);
   std::vector<double> weights(probe_count, 1);
   for (std::size_t column = 0; column < cells.size(); ++column) {
-    for (std::size_t n = 0; n < probe_count; ++n)
-      probes(column, n) = cells[column].probe(random, weights[n]);
+    for (std::size_t n = 0; n < probe_count; ++n) {
+      double unused = 1;
+      probes(column, n) = cells[column].probe(random, column == absent ? unused : weights[n]);
+    }
   }
-  Matrix densities(emission.states().size(), probe_count);
-  emission.log_densities({to_columns(emission, probes.tile()), 0, probe_count}, densities.tile());
+  std::vector<Column> probed = to_columns(emission, probes.tile());
+  for (std::size_t n = 0; absent && n < probe_count; ++n) make_missing(probed[*absent], n);
+  GuardedTile out(emission.states().size(), probe_count);
+  emission.log_densities({probed, 0, probe_count}, out.tile());
+  const Matrix densities = out.written("log_densities");
   for (std::size_t n = 0; n < probe_count; ++n) weights[n] *= std::exp(densities(state, n));
 
-  const Shares seen(cells, draws, std::vector<double>(draw_count, 1));
-  const Shares integrated(cells, probes, weights);
+  const Shares seen(cells, absent, draws, std::vector<double>(draw_count, 1));
+  const Shares integrated(cells, absent, probes, weights);
   for (std::size_t region = 0; region < seen.means.size(); ++region) {
     const double noise =
         standard_errors * std::sqrt(seen.variances[region] + integrated.variances[region]);
@@ -161,8 +191,13 @@ void test_state(const Emission& emission, State state, Random& random) {
                significant(100 * seen.means[region], 3), "% of the draws of `sample` has ",
                significant(100 * integrated.means[region], 3),
                "% of the density of `log_densities`",
-               region == 0 ? "; is a normalising constant missing?" : ""));
+               region > 0 ? ""
+               : cells.size() == 1
+                   ? "; is a normalising constant missing?"
+                   : "; is a normalising constant missing, or do the columns share draws?"));
   }
+  if (const auto* moments = dynamic_cast<const KnownMoments*>(&emission))
+    test_moments(*moments, state, draws);
 }
 
 }  // namespace
@@ -176,8 +211,15 @@ void sampler_matches_density(const Subject& subject) {
   const auto emission = make_part<Emission>(subject);
   Random random(1);
   for (State state = 0; state < static_cast<State>(emission->states().size()); ++state) {
-    test_state(*emission, state, random);
+    test_state(*emission, state, std::nullopt, random);
   }
+}
+
+void expect_marginal_densities(const Emission& emission) {
+  const std::size_t width = emission.columns({}).size();
+  Random random(1);
+  for (std::size_t absent = 0; absent < width && width > 1; ++absent)
+    test_state(emission, 0, absent, random);
 }
 
 }  // namespace baum::conformance

@@ -5,6 +5,32 @@ namespace {
 
 constexpr std::size_t sequences = 41;
 
+/// Inner state 2s + 1 is state s when it has stayed. The covariate, or else a stay, raises the
+/// chance of staying.
+class Remembering final : public Copyable<Remembering, Transition> {
+ public:
+  using Copyable::Copyable;
+
+  std::vector<ColumnSpec> covariates() const override { return {{"gate"}}; }
+  std::span<const State> outer_states() const override { return outer_; }
+  std::vector<double> start_weights() const override { return {0.5, 0, 0.3, 0, 0.2, 0}; }
+  void successors(State from, const Block& covariates, std::vector<Edge>& edges) const override {
+    const double stay = covariates.reals(0)[0] > 0 ? 0.9 : from % 2 == 1 ? 0.5 : 0.1;
+    for (State to = 0; to < State{Trial::states}; ++to) {
+      edges.push_back(to == from / 2 ? Edge{2 * to + 1, stay} : Edge{2 * to, (1 - stay) / 2});
+    }
+  }
+  std::size_t statistics_size() const override { return 2 * outer_.size(); }
+  void count(State from, State /*to*/, double weight, const Block& covariates,
+             std::span<double> statistics) const override {
+    statistics[2 * from + (covariates.reals(0)[0] > 0 ? 1 : 0)] += weight;
+  }
+  void update(TransitionCounts /*counts*/, Update& /*update*/) override {}  // it is never trained
+
+ private:
+  std::vector<State> outer_ = {0, 0, 1, 1, 2, 2};
+};
+
 Model random_model(const Subject& subject, const Trial::Recipe& recipe, Random& random) {
   constexpr std::size_t states = Trial::states;
   Setting moves = Setting::list();
@@ -23,7 +49,8 @@ Model random_model(const Subject& subject, const Trial::Recipe& recipe, Random& 
   const Context context{{States(states), Subject::parse("[0.5, 0.3, 0.2]"),
                          recipe.can_end ? Setting::list(end) : Setting()}};
   const double gap = recipe.separation;
-  return {subject.registry.make<Transition>(dense, context),
+  return {recipe.has_memory ? std::make_unique<Remembering>(context)
+                            : subject.registry.make<Transition>(dense, context),
           subject.make<Emission>(cat("{type: gaussian, variances: [1, 1.5, 0.7], means: [0, ", gap,
                                      ", ", 2 * gap, "]}"),
                                  context)};
@@ -40,9 +67,14 @@ Dataset random_data(const Model& model, const Trial::Recipe& recipe, Random& ran
                          recipe.is_labelled && recipe.has_zeros ? state : 0);
         collector.put_number(
             0, recipe.separation * static_cast<double>(state) + 0.5 + 0.6 * random.normal());
+        if (recipe.has_memory) collector.put_number(1, random.normal());
         collector.put_label(model.states()[state]);
         collector.end_step();
       }
+    }
+    if (recipe.is_impossible) {
+      collector.put_number(0, 1e200);  // too far out for any double to hold its log density
+      collector.end_step();
     }
   });
 }

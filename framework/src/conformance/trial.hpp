@@ -11,9 +11,12 @@ struct Trial {
   struct Recipe {
     bool has_zeros = false;
     bool can_end = false;
+    bool has_memory =
+        false;  ///< A transition with inner states and a covariate, in place of dense.
     double separation = 1.5;  ///< Of the means, in standard deviations.
     std::size_t longest = 4;
     bool is_labelled = false;
+    bool is_impossible = false;  ///< Its last sequence.
   };
 
   Trial(const Subject& subject, const Recipe& recipe, Random& random);

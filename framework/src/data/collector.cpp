@@ -160,6 +160,8 @@ void Collector::refuse_number(std::size_t column, std::size_t row, double value)
   const ColumnSpec& spec = columns_[column].spec;
   std::string cause = "is not a count: a whole number of at least 0";
   if (value < spec.least) cause = cat("is below ", spec.least, ", the least that the model allows");
+  if (value < spec.least && spec.least == ColumnSpec::above_zero)
+    cause = "is not above 0, as the model needs";
   if (value > spec.most) cause = cat("is above ", spec.most, ", the most that the model allows");
   if (std::isinf(value)) cause = "is not a finite number";
   refuse(cat(exact(value), " in column ", quote(spec.name), ' ', describe_step(row), ' ', cause));

@@ -61,6 +61,10 @@ Setting assigned(const Setting& old, const std::string& path, std::string_view r
 const Schema& config_schema() {
   static const Schema schema = {
       {"format", Type::integer, "The version of a saved model's file.", Setting(), 1},
+      {"free_parameters", Type::integer,
+       "In a saved model, the count behind its AIC and BIC, since a zero that was learnt looks "
+       "like one that was given.",
+       Setting(), 0},
       {"seed", Type::integer, "Fixes every random choice.", Setting::integer(0), 0},
       {"data", Type::block, "The files, and their reader's options."},
       {"model", Type::block, "The states and the parameters."},

@@ -109,6 +109,8 @@ Setup::Setup(const Registry& registry, const Options& config, const States& stat
 Setting Setup::model_file(Setting data) const {
   Setting whole = Setting::map();
   whole.set("format", Setting::integer(model_format));
+  whole.set("free_parameters",
+            Setting::integer(static_cast<std::int64_t>(model.free_parameters())));
   whole.set("model", model.save());
   whole.set("data", std::move(data));
   whole.set("inference", inference->settings());
@@ -132,6 +134,24 @@ SavedModel::SavedModel(const Setting& config, const Environment& environment)
 Dataset SavedModel::read(const std::filesystem::path& file) const {
   const DataSource source(*registry_, config_["data"], file);
   return read(source.feed(source.test()));
+}
+
+std::size_t SavedModel::free_parameters() const {
+  const Setting& recorded = config_["free_parameters"];
+  return recorded.is_null() ? setup_.model.free_parameters() : recorded.as_integer();
+}
+
+Setting SavedModel::model_file() const {
+  Setting data = DataSource::for_new_data(config_["data"]);
+  for (const Offer* reader :
+       data.keys().empty() ? std::vector<const Offer*>() : registry_->offers("reader")) {
+    for (const Option& option : reader->declaration.options) {
+      if (option.describes_files) data.erase(option.name);
+    }
+  }
+  Setting whole = setup_.model_file(std::move(data));
+  whole.set("free_parameters", Setting::integer(static_cast<std::int64_t>(free_parameters())));
+  return whole;
 }
 
 std::vector<ColumnSpec> SavedModel::columns() const {

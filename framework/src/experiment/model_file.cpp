@@ -50,7 +50,7 @@ std::vector<FileContents> encode_model(const Setting& model_file, const std::str
     return Setting::text(files.back().name);
   };
   Setting whole = model_file;
-  whole.set("model", rewritten(model_file["model"], fs::path(name).stem(), stored));
+  whole.set("model", rewritten(model_file["model"], name, stored));
   files.push_back({name, write_yaml(whole)});
   return files;
 }

@@ -48,7 +48,7 @@ Assessment assess(const Setup& setup, const Dataset& data, bool wants_paths) {
   Assessment result{{data.size(), data.steps(), sum(scores)}, data.subset(possible)};
   if (wants_paths || !data.labels().empty()) {
     result.paths =
-        setup.decoder->decode(setup.problem(result.possible.without_labels()), *setup.inference);
+        decode(*setup.decoder, setup.problem(result.possible.without_labels()), *setup.inference);
   }
   if (!data.labels().empty()) result.evaluation.accuracy = accuracy_of(data, result);
   return result;

@@ -164,7 +164,7 @@ void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFo
 void write_decoded(const Setup& setup, const Dataset& data, PathFormat format, TableWriter& out) {
   write_path_header(format, out);
   in_portions(setup, data, "decoding", [&](const Problem& problem) {
-    write_paths(problem, setup.decoder->decode(problem, *setup.inference), format, out);
+    write_paths(problem, decode(*setup.decoder, problem, *setup.inference), format, out);
   });
 }
 

@@ -58,6 +58,20 @@ void Parameter::reorder_states(std::span<const std::size_t> order) {
   }
 }
 
+std::size_t common_width(std::initializer_list<const Parameter*> tables) {
+  const Parameter* first = nullptr;
+  for (const Parameter* table : tables) {
+    if (table->values.empty()) continue;
+    if (first == nullptr) first = table;
+    if (table->values.columns() != first->values.columns()) {
+      throw InputError(table->position,
+                       cat(table->name, " has ", count_of(table->values.columns(), "column"),
+                           " and ", first->name, " has ", first->values.columns()));
+    }
+  }
+  return first == nullptr ? 0 : first->values.columns();
+}
+
 Setting Parameter::save() const {
   return shape == Shape::over_states ? Setting::list(values.flat()) : Setting::table(values);
 }

@@ -129,6 +129,7 @@ const Offer& Registry::find(const std::string& kind, const Setting& name) const 
     Names known;
     for (const Offer* offer : offers(kind)) known.push_back(offer->declaration.name);
     name.refuse(cat("unknown ", kind, ' ', quote(name.as_text()), suggest(name.as_text(), known),
+                    "\n  for a plugin of your own, give plugins=[FOLDER] or set BAUM_PLUGIN_PATH",
                     rejections));
   }
   const bool is_preferred = prefers_first_ && matches[0].first == &libraries_.front();

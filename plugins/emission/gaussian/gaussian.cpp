@@ -40,12 +40,7 @@ class Gaussian final : public Copyable<Gaussian, Emission>, public KnownMoments 
       : Copyable(context),
         means_("means", Domain::real, Shape::by_state, options["means"], states()),
         variances_("variances", Domain::positive, Shape::by_state, options["variances"], states()) {
-    if (means_.given && variances_.given &&
-        means_.values.columns() != variances_.values.columns()) {
-      options["variances"].refuse(cat("variances has ",
-                                      count_of(variances_.values.columns(), "column"),
-                                      " and means has ", means_.values.columns()));
-    }
+    width();  // refuses tables that differ
   }
 
   std::vector<ColumnSpec> columns(const Names& offered) const override {
@@ -123,9 +118,7 @@ class Gaussian final : public Copyable<Gaussian, Emission>, public KnownMoments 
   }
 
  private:
-  std::size_t width() const {
-    return std::max(means_.values.columns(), variances_.values.columns());
-  }
+  std::size_t width() const { return common_width({&means_, &variances_}); }
 
   void update_one(State state, std::size_t column, double* sums, Update& update) {
     double& mean = means_.values(state, column);

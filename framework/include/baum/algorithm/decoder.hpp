@@ -35,4 +35,8 @@ class Decoder : public Component {
   virtual std::vector<Paths> decode(const Problem& problem, const Inference& inference) const = 0;
 };
 
+/// `decoder.decode`, with the shape of its result checked, so that a plugin's slip is named.
+std::vector<Paths> decode(const Decoder& decoder, const Problem& problem,
+                          const Inference& inference);
+
 }  // namespace baum

@@ -45,6 +45,8 @@ class Lanes {
   Block arrange(std::span<const Column> columns, std::vector<Column>& copies);
   /// A table by outer state, for the emission of a chain that has inner states.
   Tile by_outer_state(std::size_t columns);
+  [[noreturn]] void report_not_a_number(std::size_t first_step, ConstTile table,
+                                        std::size_t state) const;
   template <typename Fill>
   void fill_table(std::size_t first_step, Tile out, double ruled_out, const Fill& fill);
 

@@ -25,6 +25,8 @@ struct ColumnSpec {
   std::shared_ptr<const Vocabulary> symbols;
   bool unknown_is_missing = false;
   /// The support of a numeric column. Reading refuses what lies outside it.
+  /// As `least`, `above_zero` leaves out 0 itself.
+  static constexpr double above_zero = std::numeric_limits<double>::min();
   double least = std::numeric_limits<double>::lowest();
   double most = std::numeric_limits<double>::max();
 

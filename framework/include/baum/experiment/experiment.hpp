@@ -45,6 +45,10 @@ class SavedModel {
   Dataset read(const Feed& feed) const { return collect(setup_.model.request(false), feed); }
   /// The same from a file or a folder. "-" is standard input.
   Dataset read(const std::filesystem::path& file) const;
+  /// As the file records it, or else as the model has it.
+  std::size_t free_parameters() const;
+  /// What its model file holds; `save_model` writes that.
+  Setting model_file() const;
   /// The model's columns under the names that it would read them by.
   std::vector<ColumnSpec> columns() const;
 

@@ -1,11 +1,9 @@
-"""Times one EM iteration of the baum command beside hmmlearn's scaling mode, on one thread.
+"""Times baum beside hmmlearn's scaling mode, on one thread, from the same parameters.
 
-Both start from the same parameters, and must reach the same log-likelihood before any time counts.
-docs/performance.md has the command and the current figures.
+The answers are compared before any time counts. docs/performance.md has the command and figures.
 """
 
 import argparse
-import csv
 import json
 import logging
 import subprocess
@@ -18,7 +16,9 @@ import numpy as np
 from hmmlearn import hmm
 from threadpoolctl import threadpool_limits
 
-ITERATIONS = 4
+import baum
+
+ITERATIONS = 10
 
 
 @dataclass(frozen=True)
@@ -30,25 +30,32 @@ class Shape:
     sequences: int
     steps: int
     ragged: bool = False
+    in_order: bool = False
 
 
 SHAPES = [
+    Shape("long-2", 2, "categorical", 4, 1, 2_000_000),
+    Shape("long-8", 8, "categorical", 16, 1, 500_000),
     Shape("many-4", 4, "categorical", 8, 10_000, 100),
     Shape("many-16", 16, "categorical", 64, 1_000, 200),
     Shape("tags-48", 48, "categorical", 10_000, 4_000, 25),
+    Shape("wide-256", 256, "categorical", 1_000, 50, 200),
+    Shape("gauss-4x1", 4, "gaussian", 1, 1, 1_000_000),
     Shape("gauss-16x13", 16, "gaussian", 13, 500, 200),
     Shape("ragged-5", 5, "categorical", 30, 3_000, 80, ragged=True),
     Shape("ragged-gauss-3x2", 3, "gaussian", 2, 300, 500, ragged=True),
-    Shape("wide-100", 100, "categorical", 500, 100, 200),
     Shape("few-17", 17, "gaussian", 1, 5, 10_000, ragged=True),
-    Shape("long-2", 2, "categorical", 4, 1, 2_000_000),
-    Shape("long-8", 8, "categorical", 16, 1, 500_000),
+    Shape("one-short-3", 3, "gaussian", 1, 1, 100),
+    Shape("left-to-right-6", 6, "gaussian", 4, 1, 200_000, in_order=True),
 ]
 
 
 def random_parameters(shape, rng):
     moves = rng.random((shape.states, shape.states)) * (1 - np.eye(shape.states))
     moves = 0.8 * np.eye(shape.states) + 0.2 * moves / moves.sum(1, keepdims=True)
+    if shape.in_order:
+        moves = np.eye(shape.states) + shape.states / shape.steps * np.eye(shape.states, k=1)
+        moves /= moves.sum(1, keepdims=True)
     size = (shape.states, shape.width)
     if shape.family == "categorical":
         emission = {"probabilities": rng.dirichlet(np.ones(shape.width), shape.states)}
@@ -73,38 +80,26 @@ def simulate(shape, moves, emission, rng):
     while len(states) * chains < lengths.sum():
         states.append(draw(moves, states[-1], rng))
     path = np.array(states).T.ravel()[: lengths.sum()]
+    if shape.in_order:
+        path = np.arange(len(path)) * shape.states // len(path)
     if shape.family == "categorical":
         return draw(emission["probabilities"], path, rng)[:, None], lengths
     return rng.normal(emission["means"][path], np.sqrt(emission["variances"][path])), lengths
 
 
-def write_experiment(folder, shape, parameters, data):
-    (start, moves, emission), (x, lengths) = parameters, data
-    columns = [f"x{i}" for i in range(x.shape[1])]
-    with (folder / "data.csv").open("w") as file:
-        rows = zip(np.repeat(np.arange(len(lengths)), lengths).tolist(), *x.T.tolist(), strict=True)
-        csv.writer(file).writerows([["sequence", *columns], *rows])
-    config = {
-        "data": {"train": "data.csv", "columns": columns},
-        "model": {
-            "states": shape.states,
-            "start": start,
-            "transition": {"probabilities": moves},
-            "emission": {"type": shape.family, **emission},
-        },
-        "trainer": {"max_iterations": ITERATIONS, "tolerance": 0},
-    }
-    (folder / "config.yaml").write_text(json.dumps(config, default=np.ndarray.tolist))
+def our_model(shape, parameters):
+    start, moves, emission = parameters
+    return baum.HMM(
+        shape.states,
+        {"type": shape.family, **emission},
+        start=start,
+        transition={"probabilities": moves},
+        trainer={"max_iterations": ITERATIONS, "tolerance": 0},
+        threads=1,
+    )
 
 
-def time_baum(program, folder):
-    command = [program, "run", "config.yaml", "--out", "run", "--threads", "1", "--quiet"]
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    history = np.genfromtxt(folder / "run/restarts.tsv", delimiter="\t", names=True)
-    return np.diff(history["seconds"]).mean(), history["log_likelihood"][ITERATIONS - 1]
-
-
-def time_hmmlearn(shape, parameters, data):
+def their_model(shape, parameters):
     start, moves, emission = parameters
     options = {"n_iter": ITERATIONS, "tol": -np.inf, "init_params": "", "implementation": "scaling"}
     if shape.family == "categorical":
@@ -114,23 +109,57 @@ def time_hmmlearn(shape, parameters, data):
         model = hmm.GaussianHMM(shape.states, "diag", covars_prior=0, **options)
         model.means_, model.covars_ = emission["means"], emission["variances"]
     model.startprob_, model.transmat_ = start, moves
+    return model
+
+
+TASKS = {
+    "score": lambda model, data: model.score(*data),
+    "Viterbi": lambda model, data: model.decode(*data)[0],
+    "EM": lambda model, data: model.fit(*data).monitor_.history[ITERATIONS - 1],
+}
+
+
+def timed(task, model, data):
+    """The answer, and the seconds per call, or for EM per iteration of the whole fit."""
+    if task != "EM":
+        TASKS[task](model, data)  # neither side pays for its first call
     before = time.perf_counter()
-    model.fit(*data)
-    return (time.perf_counter() - before) / ITERATIONS, model.monitor_.history[-1]
+    answer = TASKS[task](model, data)
+    return answer, (time.perf_counter() - before) / (ITERATIONS if task == "EM" else 1)
+
+
+def timed_command(program, model, data):
+    """The same for EM through the command, from the times that the run records."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model.save(folder / "start.yaml")
+        np.save(folder / "x.npy", data[0])
+        np.save(folder / "lengths.npy", data[1])
+        overrides = [
+            "data={train: x.npy, lengths: lengths.npy}",
+            f"trainer={json.dumps(model.trainer)}",
+        ]
+        command = [program, "run", "start.yaml", *overrides, "--out", "run", "--threads", "1", "-q"]
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        history = np.genfromtxt(folder / "run/restarts.tsv", delimiter="\t", names=True)
+    return history["log_likelihood"][ITERATIONS - 1], np.diff(history["seconds"]).mean()
 
 
 def measure(program, shape, rng, repeats):
+    """Nanoseconds per step, ours and theirs, for each task and then for EM by the command."""
     parameters = random_parameters(shape, rng)
     data = simulate(shape, *parameters[1:], rng)
-    times = []
-    with tempfile.TemporaryDirectory() as folder:
-        write_experiment(Path(folder), shape, parameters, data)
-        for _ in range(repeats):
-            ours, our_answer = time_baum(program, Path(folder))
-            theirs, their_answer = time_hmmlearn(shape, parameters, data)
-            np.testing.assert_allclose(our_answer, their_answer, rtol=1e-9)
-            times.append((ours, theirs))
-    return np.min(times, 0) * 1e9 / len(data[0])
+    rounds = []
+    for _ in range(repeats):
+        cells = [
+            [timed(task, make(shape, parameters), data) for make in (our_model, their_model)]
+            for task in TASKS
+        ]
+        cells.append([timed_command(program, our_model(shape, parameters), data), cells[-1][1]])
+        answers, seconds = np.moveaxis(cells, 2, 0)
+        np.testing.assert_allclose(answers[:, 0], answers[:, 1], rtol=1e-9)
+        rounds.append(seconds)
+    return np.min(rounds, 0) * 1e9 / len(data[0])
 
 
 def main():
@@ -140,15 +169,17 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
-    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    print("| workload | baum, ns per step | hmmlearn | ratio |\n|---|---|---|---|")
+    for library in ("hmmlearn", "baum"):
+        logging.getLogger(library).setLevel(logging.ERROR)
+    print("| workload | score | Viterbi | EM | EM, by the command |\n|---|---|---|---|---|")
     with threadpool_limits(1):
         for shape in SHAPES:
             if args.shapes and shape.name not in args.shapes:
                 continue
             rng = np.random.default_rng(args.seed)
-            ours, theirs = measure(args.program.resolve(), shape, rng, args.repeats)
-            print(f"| {shape.name} | {ours:.1f} | {theirs:.0f} | {theirs / ours:.1f} |", flush=True)
+            times = measure(args.program.resolve(), shape, rng, args.repeats)
+            cells = [f"{ours:,.1f} ({theirs / ours:.1f}×)" for ours, theirs in times]
+            print("| " + " | ".join([shape.name, *cells]) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,56 @@
+#include "gil.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+namespace baum::python {
+namespace {
+
+std::atomic<bool> is_exiting = false;
+std::atomic<int> visitors = 0;
+/// Above 0 inside a visit, which is always allowed to finish, and on the exiting thread.
+thread_local int depth = 0;
+
+void begin_visit() {
+  ++visitors;
+  if (is_exiting && depth == 0) {
+    --visitors;
+    stop_here_if_exiting();
+  }
+  ++depth;
+}
+
+void end_visit() {
+  --depth;
+  --visitors;
+}
+
+}  // namespace
+
+WithGil::WithGil() : state_((begin_visit(), PyGILState_Ensure())) {}
+
+WithGil::~WithGil() {
+  PyGILState_Release(state_);
+  end_visit();
+}
+
+WithoutGil::~WithoutGil() {
+  begin_visit();
+  PyEval_RestoreThread(thread_);
+  end_visit();
+}
+
+void stop_here_if_exiting() {
+  while (is_exiting && depth == 0) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+void begin_exit() {
+  ++depth;
+  is_exiting = true;
+  const WithoutGil release;
+  for (int waited = 0; visitors > 0 && waited < 2000; ++waited)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+}  // namespace baum::python

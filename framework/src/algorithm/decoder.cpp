@@ -1,0 +1,35 @@
+#include "baum/algorithm/decoder.hpp"
+
+namespace baum {
+
+Decoder::~Decoder() = default;
+
+std::vector<Paths> decode(const Decoder& decoder, const Problem& problem,
+                          const Inference& inference) {
+  std::vector<Paths> results = decoder.decode(problem, inference);
+  const auto fail = [&](const std::string& what) {
+    throw std::runtime_error(cat("the decoder ", decoder.type(), " gave ", what));
+  };
+  if (results.size() != problem.data.size())
+    fail(cat("paths for ", results.size(), " of ", count_of(problem.data.size(), "sequence")));
+  for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
+    if (results[sequence].empty())
+      fail("no path for a sequence; if it is impossible, throw ImpossibleSequence");
+    for (const Path& path : results[sequence]) {
+      if (path.states.size() != problem.data[sequence].length) {
+        fail(cat("a path of ", count_of(path.states.size(), "state"), " for ",
+                 count_of(problem.data[sequence].length, "observation")));
+      }
+      std::uint32_t highest = 0;  // of which a negative state would be
+      for (const State state : path.states)
+        highest = std::max(highest, static_cast<std::uint32_t>(state));
+      if (highest >= problem.model.states().size()) {
+        fail(cat("state ", static_cast<State>(highest), ", and the model has ",
+                 problem.model.states().size(), "; paths hold outer states"));
+      }
+    }
+  }
+  return results;
+}
+
+}  // namespace baum
