@@ -174,6 +174,19 @@ TEST_F(Command, AModelRemembersWhichColumnIsWhichAndReadsItsOwnSamples) {
   EXPECT_THAT(output("baum sample c --length 9 > s.tsv; baum score c s.tsv"), HasSubstr("0\t9"));
 }
 
+// Stored by a release, and never to be regenerated: every later one must go on opening them.
+TEST_F(RunFolders, OfFormat1StillOpen) {
+  for (const auto& [name, data] : {std::pair("nile", "nile.csv"), {"casino", "casino-train.tsv"}}) {
+    const std::string stored = cat(BAUM_SOURCE "/tests/fixtures/format-1/", name);
+    expect_close(number(cat("baum score ", stored, " configs/data/", data,
+                            " | awk '{ total += $3 } END { printf \"%.10f\", total }'")),
+                 metrics(stored)["train"]["log_likelihood"]);
+    output(cat("baum run ", stored, "/config.yaml --out ", name));
+    expect_close(metrics(name)["train"]["log_likelihood"],
+                 metrics(stored)["train"]["log_likelihood"], 1e-6);
+  }
+}
+
 TEST_F(Command, NewDataIsReadByItsOwnExtension) {
   write("odd.txt", "id;x\np;a\np;b\n");
   output(

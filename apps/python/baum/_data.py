@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Column, find, is_pandas, is_scalar, is_text, named, to_column, without
+from ._columns import (
+    Column,
+    by_columns,
+    find,
+    is_pandas,
+    is_scalar,
+    is_text,
+    named,
+    to_column,
+    without,
+)
 from ._core import Collector, InputError
 
 # Arrays this short, in a list, are as likely to be rows as sequences.
@@ -34,7 +44,7 @@ def _joined(parts: Any) -> Any:
 
 def _numbered_columns(steps: Any) -> dict[str, Any]:
     if isinstance(steps, np.ndarray):
-        columns = [steps] if steps.ndim == 1 else list(steps.T)
+        columns = [steps] if steps.ndim == 1 else list(by_columns(steps))
     elif is_pandas(steps, "Series") or not len(steps) or is_scalar(steps[0]):
         columns = [steps]
     elif any(is_scalar(row) or len(row) != len(steps[0]) for row in steps):

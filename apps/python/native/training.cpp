@@ -59,8 +59,13 @@ nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t th
         Fitting fitting(*registry, config, files ? files->feed(files->train()) : feed, environment);
         Outcome fitted = fitting.run();
         if (files) data = files->for_model(fitting.data);
-        log_likelihood = sum(
-            fitting.setup.inference->score(fitting.setup.problem(fitting.data.without_labels())));
+        // With labels, the history has the likelihood of the observations and the labels together.
+        const std::vector<Iterate>& history = fitted.chosen().history;
+        const Dataset observations = fitting.data.without_labels();
+        log_likelihood =
+            fitting.data.labels().empty() && !history.empty()
+                ? history.back().log_likelihood
+                : sum(fitting.setup.inference->score(fitting.setup.problem(observations)));
         return fitted;
       });
 

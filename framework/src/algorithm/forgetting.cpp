@@ -3,6 +3,8 @@
 #include "algorithm/forgetting.hpp"
 
 #include <array>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/strong_components.hpp>
 #include <cmath>
 
 #include "baum/algorithm/lanes.hpp"
@@ -16,6 +18,27 @@ constexpr std::size_t lanes_used = 2 * places;
 constexpr std::size_t first_horizon = 256;
 constexpr std::size_t check_interval = 8;
 constexpr std::size_t never = SIZE_MAX;
+
+/// Whether the chain has two parts that it can stay in for good, as a left-to-right one has. The
+/// weight of one against the other then depends on all of the past.
+bool has_separate_cycles(const Transition& transition) {
+  if (!transition.covariates().empty()) return false;  // its edges may change from step to step
+  boost::adjacency_list<> graph(transition.inner_size());
+  std::vector<Edge> edges;
+  for (State from = 0; from < static_cast<State>(transition.inner_size()); ++from) {
+    edges.clear();
+    transition.successors(from, {}, edges);
+    for (const Edge& edge : edges) boost::add_edge(from, edge.to, graph);
+  }
+  std::vector<std::size_t> parts(transition.inner_size());
+  boost::strong_components(graph, parts.data());
+  std::set<std::size_t> cyclic;
+  for (const auto& edge : boost::make_iterator_range(boost::edges(graph))) {
+    const std::size_t part = parts[boost::source(edge, graph)];
+    if (part == parts[boost::target(edge, graph)]) cyclic.insert(part);
+  }
+  return cyclic.size() > 1;
+}
 
 Dataset paired_stretches(const Dataset& data, std::span<const std::size_t> sequences,
                          std::size_t steps) {
@@ -98,15 +121,18 @@ std::size_t run_pairs(const Problem& stretches, bool in_logs) {
 
 std::size_t steps_to_forget(const Problem& problem, std::span<const std::size_t> sequences,
                             Recursion recursion, std::size_t most) {
+  if (has_separate_cycles(problem.model.transition())) return never;
   // A chain that never forgets must not pay much for the attempt, and most forget very soon.
   for (std::size_t horizon = first_horizon;; horizon *= 8) {
     const Dataset stretches = paired_stretches(problem.data, sequences, std::min(horizon, most));
     const std::size_t steps = run_pairs({problem.model, stretches, problem.executor},
                                         recursion == Recursion::max_product);
     if (steps < stretches[0].length) {
-      // There are many more seams than places tried, and the slowest of them decides.
-      return std::min(
-          most, recursion == Recursion::max_product ? 3 * steps + 32 : steps + steps / 2 + 16);
+      // There are many more seams than places tried, and the slowest of them decides. Where
+      // forgetting rests on rare events, the slowest is far out; a long sequence can afford that.
+      const bool is_erratic =
+          recursion == Recursion::max_product || (steps > first_horizon && most > 10 * steps);
+      return std::min(most, is_erratic ? 3 * steps + 32 : steps + steps / 2 + 16);
     }
     if (steps == never || horizon >= most) return never;
   }

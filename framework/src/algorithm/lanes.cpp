@@ -1,11 +1,44 @@
 #include "baum/algorithm/lanes.hpp"
 
+#include <array>
 #include <bit>
 #include <cmath>
 
 #include "baum/base/kernels.hpp"
 
 namespace baum {
+namespace {
+
+/// Lays out `sources`, which come longest first and in fours, step by step.
+template <typename Value>
+void interleave(const Value* values, std::span<const Sequence> sources, std::vector<Value>& out) {
+  const std::size_t lanes = sources.size();
+  const std::size_t steps = sources.front().length;
+  if (out.size() < steps * lanes) out.resize(steps * lanes);
+  // A few steps at a time stay in cache, and four lanes at a time make one store.
+  constexpr std::size_t stretch = 64;
+  for (std::size_t first = 0; first < steps; first += stretch) {
+    const std::size_t end = std::min(first + stretch, steps);
+    for (std::size_t lane = 0; lane < lanes; lane += 4) {
+      const std::array four = {sources[lane], sources[lane + 1], sources[lane + 2],
+                               sources[lane + 3]};
+      const auto put = [&](std::size_t step, const auto& row_of) {
+        const std::array run = {values[row_of(four[0])], values[row_of(four[1])],
+                                values[row_of(four[2])], values[row_of(four[3])]};
+        std::ranges::copy(run, &out[step * lanes + lane]);
+      };
+      std::size_t step = first;
+      for (; step < std::min(end, four[3].length); ++step)
+        put(step, [&](const Sequence& source) { return source.first + step; });
+      for (; step < end; ++step)
+        put(step, [&](const Sequence& source) {
+          return source.first + std::min(step, source.length - 1);
+        });
+    }
+  }
+}
+
+}  // namespace
 
 void Lanes::load(const Problem& problem, const Batch& batch, const Cut* cut) {
   problem_ = &problem;
@@ -23,15 +56,6 @@ void Lanes::load(const Problem& problem, const Batch& batch, const Cut* cut) {
   is_cut_ = cut != nullptr;
   first_counted_step_ = std::ranges::min(windows_, {}, &Window::core_first).core_first;
 
-  if (const std::size_t lanes = width(); lanes > 1) {
-    rows_.resize(steps() * lanes);
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      const Sequence source = data[sequence(std::min(lane, used() - 1))];
-      for (std::size_t step = 0, count = steps(); step < count; ++step) {
-        rows_[step * lanes + lane] = source.first + std::min(step, source.length - 1);
-      }
-    }
-  }
   observations_ = arrange(data.observations(), observation_copies_);
   covariates_ = arrange(data.covariates(), covariate_copies_);
   labels_ = arrange(data.labels(), label_copies_);
@@ -48,10 +72,20 @@ std::size_t Lanes::chunk_steps() const {
 Block Lanes::arrange(std::span<const Column> columns, std::vector<Column>& copies) {
   if (width() == 1) return {columns, problem_->data[sequence(0)].first, steps()};
   copies.resize(columns.size());
+  std::array<Sequence, most_lanes> sources{};
+  for (std::size_t lane = 0; lane < width(); ++lane)
+    sources[lane] = problem_->data[sequence(std::min(lane, used() - 1))];
   for (std::size_t column = 0; column < columns.size(); ++column) {
-    copies[column].gather(columns[column], rows_);
+    Column& copy = copies[column];
+    copy.spec.kind = columns[column].spec.kind;
+    copy.has_missing = columns[column].has_missing;
+    if (copy.is_symbolic()) {
+      interleave(columns[column].symbols.data(), std::span(sources).first(width()), copy.symbols);
+    } else {
+      interleave(columns[column].numbers().data(), std::span(sources).first(width()), copy.reals);
+    }
   }
-  return {copies, 0, rows_.size()};
+  return {copies, 0, steps() * width()};
 }
 
 Tile Lanes::by_outer_state(std::size_t columns) {

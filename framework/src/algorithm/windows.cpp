@@ -14,6 +14,7 @@ constexpr std::size_t shortest_cut = 1024;
 constexpr std::size_t always_cut = 16'384;
 /// A sequence must be this many warm-ups long for cutting to pay.
 constexpr std::size_t least_warm_ups = 6;
+constexpr int most_attempts = 4;
 constexpr std::size_t longest_warm_up = 50'000;
 
 Cut cut_up(const Dataset& data, std::span<const std::size_t> sequences, std::size_t warm_up,
@@ -22,7 +23,7 @@ Cut cut_up(const Dataset& data, std::span<const std::size_t> sequences, std::siz
   for (const std::size_t sequence : sequences) total += data[sequence].length;
   // Long cores waste less on warm-up, and short ones fill the lanes and stay in cache.
   const std::size_t core =
-      std::clamp(total / most_lanes, warm_up, (looks_ahead ? 8 : 16) * warm_up);
+      std::clamp(total / most_lanes, warm_up, std::max<std::size_t>(4 * warm_up, 1024));
 
   std::vector<Sequence> rows;
   std::vector<Window> windows;
@@ -75,7 +76,7 @@ std::vector<std::size_t> Cutter::solve_long(const Problem& problem, bool looks_a
 
   const std::size_t most = std::min(longest / least_warm_ups, longest_warm_up);
   std::size_t warm_up = warm_up_ ? *warm_up_ : steps_to_forget(problem, cut, recursion_, most);
-  for (; warm_up <= most; warm_up *= 2) {
+  for (int tries = 0; warm_up <= most && tries < most_attempts; ++tries, warm_up *= 3) {
     const Seams seams = attempt(cut_up(data, cut, warm_up, looks_ahead));
     log_detail(
         cat("a warm-up of ", warm_up, seams == Seams::hold ? " steps held" : " steps failed"));

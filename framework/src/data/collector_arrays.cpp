@@ -1,6 +1,7 @@
 // Whole columns at once, for data that is already numbers.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "baum/data/collector.hpp"
@@ -68,8 +69,9 @@ void Collector::put_reals(std::size_t column, const Values& values) {
       target.reals[first + row] = static_cast<double>(values[row]);
   }
   const std::span<const double> numbers = target.numbers();
+  const ColumnSpec spec = target.spec;  // a copy stays in registers
   for (std::size_t row = first; row < numbers.size(); ++row) {
-    if (!target.spec.admits(numbers[row])) refuse_number(column, row, numbers[row]);
+    if (!spec.admits(numbers[row])) refuse_number(column, row, numbers[row]);
   }
 }
 
@@ -86,20 +88,27 @@ void Collector::put_codes(std::size_t column, const Values& values) {
       std::max<std::size_t>(listed != nullptr ? 2 * listed->size() : size, 256), unseen);
   std::vector<Symbol>& symbols = columns_[column].symbols;
   symbols.reserve(symbols.size() + size);
-  for (std::size_t row = 0; row < size; ++row) {
-    const auto value = values[row];
-    Symbol* const remembered =
-        is_code(value, known.size()) ? &known[static_cast<std::size_t>(value)] : nullptr;
-    if (remembered != nullptr && *remembered != unseen) {
-      symbols.push_back(*remembered);
-      continue;
+  std::array<Symbol, 1024> run{};
+  for (std::size_t row = 0; row < size;) {
+    // A run of values that were met before takes no calls.
+    const std::size_t most = std::min(run.size(), size - row);
+    std::size_t count = 0;
+    for (; count < most; ++count) {
+      const auto value = values[row + count];
+      if (!is_code(value, known.size()) || known[static_cast<std::size_t>(value)] == unseen) break;
+      run[count] = known[static_cast<std::size_t>(value)];
     }
+    symbols.insert(symbols.end(), run.begin(), run.begin() + count);
+    row += count;
+    if (count == most) continue;
+
+    const auto value = values[row++];
     if constexpr (std::is_floating_point_v<decltype(value)>) {
       put_number(column, value);
     } else {
       put_text(column, std::to_string(value));
     }
-    if (remembered != nullptr) *remembered = symbols.back();
+    if (is_code(value, known.size())) known[static_cast<std::size_t>(value)] = symbols.back();
   }
 }
 

@@ -4,10 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "baum/base/matrix.hpp"
+
 namespace baum {
 namespace {
 
-constexpr std::size_t resolution_sample = 1 << 14;
+constexpr std::size_t resolution_sample = 1 << 12;
 
 template <typename Value>
 void gather_values(std::type_identity_t<std::span<const Value>> source,
@@ -88,9 +90,7 @@ void finish_column(Column& column, std::size_t rows) {
     throw std::invalid_argument(
         cat("column ", quote(column.spec.name), " has a symbol outside its vocabulary"));
   }
-  column.has_missing =
-      least == missing_symbol ||
-      std::ranges::any_of(column.numbers(), [](double x) { return std::isnan(x); });
+  column.has_missing = least == missing_symbol || std::isnan(sum(column.numbers()));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace baum {
 /// An Array whose type is known.
 template <typename Value>
 struct Typed {
-  const Array& array;
+  Array array;
 
   Value operator[](std::size_t index) const {
     Value value;  // copied, since the memory need not be aligned

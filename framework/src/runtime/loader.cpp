@@ -6,6 +6,8 @@
 #include <boost/dll/shared_library.hpp>
 #include <cstring>
 #include <fstream>
+#include <map>
+#include <mutex>
 
 namespace baum {
 namespace {
@@ -23,9 +25,7 @@ void refuse_if_truncated(const std::filesystem::path& file) {
   }
 }
 
-}  // namespace
-
-std::vector<Offer> load_plugin(const std::filesystem::path& file) {
+std::vector<Offer> open_plugin(const std::filesystem::path& file) {
   refuse_if_truncated(file);
   // Binding now turns a missing symbol into a message here, and not a crash in the middle of a fit.
   // The library is never closed: its code backs objects and exceptions that outlive this call.
@@ -56,6 +56,17 @@ std::vector<Offer> load_plugin(const std::filesystem::path& file) {
   std::vector<Offer> offers;
   descriptor->list(offers);
   return offers;
+}
+
+}  // namespace
+
+std::vector<Offer> load_plugin(const std::filesystem::path& file) {
+  // A library stays loaded, so each further registry would only ask it the same again.
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, std::vector<Offer>> opened;
+  const std::scoped_lock lock(mutex);
+  const auto known = opened.find(file);
+  return (known != opened.end() ? known : opened.emplace(file, open_plugin(file)).first)->second;
 }
 
 std::filesystem::path installed_plugin_folder() {

@@ -68,13 +68,15 @@ const Names& Registry::kinds() {
 void Registry::search(const fs::path& place) {
   std::error_code ignored;  // a place that cannot be read offers nothing
   std::vector<fs::path> files;
-  if (fs::is_regular_file(place, ignored)) files.push_back(place);
-  for (const fs::directory_entry& entry : fs::directory_iterator(place, ignored)) {
-    if (entry.path().extension() == ".so") files.push_back(entry.path());
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(place, ignored), ignored);
+  if (fs::is_regular_file(resolved, ignored)) files.push_back(resolved);
+  for (const fs::directory_entry& entry : fs::directory_iterator(resolved, ignored)) {
+    if (entry.path().extension() != ".so") continue;
+    files.push_back(entry.is_symlink(ignored) ? fs::weakly_canonical(entry, ignored)
+                                              : entry.path());
   }
   std::ranges::sort(files);
-  for (const fs::path& found : files) {
-    const fs::path file = fs::weakly_canonical(found, ignored);
+  for (const fs::path& file : files) {
     if (std::ranges::count(libraries_, file, &Library::file) > 0) continue;
     Library& library = libraries_.emplace_back(Library{file, read_manifest(file)});
     if (library.offers.empty()) open(library);

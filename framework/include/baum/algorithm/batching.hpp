@@ -12,7 +12,7 @@ inline constexpr std::size_t most_lanes = 32;
 /// Sequences that advance together, one in each lane of a tile.
 struct Batch {
   std::vector<std::size_t> sequences;  ///< Indices into the data, longest first.
-  std::size_t lanes = 1;               ///< At least as many as the sequences; the rest idle.
+  std::size_t lanes = 1;  ///< 1, or a multiple of 4 up to `most_lanes`. Spare ones idle.
 };
 
 /// Groups those `sequences` by length. `tables` is how many values the algorithm keeps per state

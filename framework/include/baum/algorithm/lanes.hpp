@@ -58,7 +58,6 @@ class Lanes {
   std::vector<Window> windows_;
   std::size_t first_counted_step_ = 0;
   bool is_cut_ = false;
-  std::vector<std::size_t> rows_;
   std::vector<Column> observation_copies_;
   std::vector<Column> covariate_copies_;
   std::vector<Column> label_copies_;
