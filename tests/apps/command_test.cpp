@@ -182,7 +182,7 @@ TEST_F(RunFolders, OfFormat1StillOpen) {
                             " | awk '{ total += $3 } END { printf \"%.10f\", total }'")),
                  metrics(stored)["train"]["log_likelihood"]);
     output(cat("baum run ", stored, "/config.yaml --out ", name));
-    expect_close(metrics(name)["train"]["log_likelihood"],
+    expect_close(metrics(name)["train"]["log_likelihood"].get<double>(),
                  metrics(stored)["train"]["log_likelihood"], 1e-6);
   }
 }
