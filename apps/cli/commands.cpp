@@ -48,17 +48,23 @@ void decode(const Invocation& call) {
   print_for_data(call, write_decoded, static_cast<PathFormat>(found - names.begin()));
 }
 
+void filter(const Invocation& call) {
+  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
+    const std::filesystem::path data = call.arguments[1];
+    if (data == "-" && saved.setup().inference->is_exact())
+      return write_filtered_stream(saved, out);
+    write_marginals(saved.setup(), saved.read(data), Marginals::filtered, out);
+  });
+}
+
 void check(const Invocation& call) {
   for (const std::string& assignment : call.overrides) {
     if (!assignment.starts_with("plugins="))
       throw InputError(
           "check tries each component's own example, and takes no override but plugins=[...]");
   }
-  const std::size_t broken = conformance::check_library(call.arguments[0], overrides_only(call),
-                                                        [](std::string_view text) {
-                                                          print(text);
-                                                          std::fflush(stdout);
-                                                        });
+  const std::size_t broken =
+      conformance::check_library(call.arguments[0], overrides_only(call), print);
   if (broken > 0) throw std::runtime_error(cat(count_of(broken, "law"), " broke"));
 }
 
@@ -115,10 +121,11 @@ const std::vector<Command>& commands() {
       {"filter",
        {"MODEL", "DATA"},
        "P(state at t | observations up to t)",
-       "Columns: sequence, step, then one for each state.",
+       "Columns: sequence, step, then one for each state.\n"
+       "On standard input, each observation is answered as it arrives.",
        {"echo game game sleep | baum filter configs/weather.yaml -"},
        no_flags,
-       [](const Invocation& call) { print_for_data(call, write_marginals, Marginals::filtered); }},
+       filter},
       {"smooth",
        {"MODEL", "DATA"},
        "P(state at t | the whole sequence)",

@@ -133,7 +133,8 @@ std::size_t Invocation::count(const std::string& flag) const {
 }
 
 void print(std::string_view text) {
-  require_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+  require_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size() &&
+                  std::fflush(stdout) == 0);
 }
 
 }  // namespace baum::cli

@@ -18,18 +18,17 @@ class Posterior final : public Decoder {
   Claim claim() const override { return Claim::likeliest_states; }
 
   std::vector<Paths> decode(const Problem& problem, const Inference& inference) const override {
-    std::vector<Paths> results;
-    for (const Sequence& sequence : problem.data.sequences()) {
-      results.emplace_back().push_back({std::vector<State>(sequence.length)});
-    }
+    std::vector<Paths> results = blank_paths(problem);
     inference.marginals(
         problem, Marginals::smoothed,
         [&](std::size_t sequence, std::size_t first, ConstTile piece) {
-          std::vector<double> marginals(problem.model.states().size());
+          thread_local std::vector<double> marginals;
+          marginals.resize(problem.model.states().size());
           for (std::size_t step = 0; step < piece.rows; ++step) {
             fold_inner_states(problem.model.transition(), piece.row(step), marginals);
-            results[sequence][0].states[first + step] =
-                static_cast<State>(std::ranges::max_element(marginals) - marginals.begin());
+            results[sequence][0].states.set(
+                first + step,
+                static_cast<State>(std::ranges::max_element(marginals) - marginals.begin()));
           }
         });
     return results;

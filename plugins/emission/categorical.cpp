@@ -3,52 +3,11 @@
 #include <numeric>
 
 #include "baum/base/lazy.hpp"
+#include "baum/base/lookup.hpp"
 #include "baum/runtime/plugin.hpp"
 
 namespace baum {
 namespace {
-
-/// Tables here have a row per symbol, so that one observation touches one run of memory however
-/// large the vocabulary. Row 0 stands for a missing value.
-std::ptrdiff_t row_of(Symbol symbol) { return std::ptrdiff_t{symbol} - missing_symbol; }
-
-void look_up(const Matrix& table, std::span<const Symbol> symbols, Tile out) {
-  // Four observations at a time make each store a run and not a single value.
-  std::size_t n = 0;
-  for (; n + 4 <= symbols.size(); n += 4) {
-    const double* const rows[] = {
-        table.row(row_of(symbols[n])).data(), table.row(row_of(symbols[n + 1])).data(),
-        table.row(row_of(symbols[n + 2])).data(), table.row(row_of(symbols[n + 3])).data()};
-    for (std::size_t state = 0; state < out.rows; ++state) {
-      const double run[] = {rows[0][state], rows[1][state], rows[2][state], rows[3][state]};
-      std::ranges::copy(run, &out(state, n));
-    }
-  }
-  for (; n < symbols.size(); ++n) {
-    for (std::size_t state = 0; state < out.rows; ++state) {
-      out(state, n) = table(row_of(symbols[n]), state);
-    }
-  }
-}
-
-void add_counts(std::span<const Symbol> symbols, ConstTile weights, double* counts) {
-  const std::size_t states = weights.rows;
-  // Four states at a time, read before any is written, so that the additions vectorise.
-  std::size_t state = 0;
-  for (; state + 4 <= states; state += 4) {
-    for (std::size_t n = 0; n < symbols.size(); ++n) {
-      double* const run = counts + row_of(symbols[n]) * states + state;
-      const double sums[] = {run[0] + weights(state, n), run[1] + weights(state + 1, n),
-                             run[2] + weights(state + 2, n), run[3] + weights(state + 3, n)};
-      std::ranges::copy(sums, run);
-    }
-  }
-  for (; state < states; ++state) {
-    for (std::size_t n = 0; n < symbols.size(); ++n) {
-      counts[row_of(symbols[n]) * states + state] += weights(state, n);
-    }
-  }
-}
 
 /// The symbols as listed, or as a given table implies; null if the data is to supply them.
 std::shared_ptr<const Vocabulary> given_symbols(const Options& options) {
@@ -116,25 +75,26 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
   }
 
   void refresh() override {
-    by_symbol_ = Matrix(symbols_->size() + 1, states().size(), 1);
-    transpose(probabilities_.values.tile(), without_missing(by_symbol_.flat()));
+    by_symbol_.reset();
     log_by_symbol_.reset();
   }
 
   void log_densities(const Block& observations, Tile out) const override {
-    look_up(log_by_symbol_.get([this] { return logarithms(by_symbol_); }), observations.symbols(0),
-            out);
+    log_by_symbol_.get([this] { return Lookup(logarithms(by_symbol()), missing_symbol); })
+        .fill(observations.symbols(0), out);
   }
 
   void probabilities(const Block& observations, Tile out) const override {
-    look_up(by_symbol_, observations.symbols(0), out);
+    by_symbol_.get([this] { return Lookup(by_symbol(), missing_symbol); })
+        .fill(observations.symbols(0), out);
   }
 
-  std::size_t statistics_size() const override { return by_symbol_.flat().size(); }
+  std::size_t statistics_size() const override { return (symbols_->size() + 1) * states().size(); }
 
   void accumulate(const Block& observations, ConstTile weights,
                   std::span<double> statistics) const override {
-    add_counts(observations.symbols(0), weights, statistics.data());
+    add_to_rows(observations.symbols(0), missing_symbol, weights,
+                as_tile(statistics, symbols_->size() + 1));
   }
 
   void update(std::span<double> statistics, Update& update) override {
@@ -165,6 +125,14 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
   }
 
  private:
+  /// A row per symbol, so that one observation touches one run of memory however large the
+  /// vocabulary. The first row stands for a missing value. The statistics are laid out alike.
+  Matrix by_symbol() const {
+    Matrix table(symbols_->size() + 1, states().size(), 1);
+    transpose(probabilities_.values.tile(), without_missing(table.flat()));
+    return table;
+  }
+
   Tile without_missing(std::span<double> table) const {
     return as_tile(table.subspan(states().size()), symbols_->size());
   }
@@ -173,8 +141,8 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
   Parameter probabilities_;
   Pseudocount pseudocount_;
   bool unknown_is_missing_;
-  Matrix by_symbol_;
-  Lazy<Matrix> log_by_symbol_;
+  Lazy<Lookup> by_symbol_;
+  Lazy<Lookup> log_by_symbol_;
 };
 
 }  // namespace

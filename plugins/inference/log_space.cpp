@@ -1,5 +1,5 @@
 // The forward-backward algorithm as a textbook has it, in logarithms, one sequence at a time.
-// Nothing here can underflow. It is the reference for `scaled`, and its last resort.
+// Nothing here can underflow. It is the reference for `scaled`.
 
 #include <cmath>
 #include <numeric>
@@ -205,7 +205,7 @@ class LogSpace final : public Inference {
   Statistics expect(const Problem& problem) const override {
     return sum_statistics(problem, one_by_one(problem.data),
                           [&](const Batch& batch, Statistics& sums) {
-                            Recursions(problem, batch.sequences[0]).add_expectations(sums);
+                            Recursions(problem, batch.windows[0].sequence).add_expectations(sums);
                           });
   }
 

@@ -1,6 +1,7 @@
 // FASTA: a sequence for each record, named by its id.
 
 #include <array>
+#include <utility>
 
 #include "baum/data/text_file.hpp"
 #include "baum/runtime/plugin.hpp"
@@ -52,13 +53,21 @@ class Records {
           "FASTA starts with a '>' line; for bare letters, set data.type=text and "
           "data.split=characters");
     }
+    std::array<Symbol, 256> run;
+    std::size_t count = 0;
+    const auto put_run = [&] {
+      collector_.put_steps(std::span(run).first(std::exchange(count, 0)));
+    };
     for (const char letter : line) {
       Symbol& symbol = symbols_[static_cast<unsigned char>(letter)];
-      if (symbol == unseen) symbol = translate(upper(letter));
-      if (symbol == skipped) continue;
-      if (column_) collector_.put_symbol(0, symbol);
-      collector_.end_step();
+      if (symbol == unseen) {
+        put_run();  // so that an error names the right step
+        symbol = translate(upper(letter));
+      }
+      if (symbol != skipped) run[count++] = symbol;
+      if (count == run.size()) put_run();
     }
+    put_run();
   }
 
  private:

@@ -66,15 +66,18 @@ class TextReader final : public Reader {
   void read(const std::filesystem::path& path, Collector& collector) const override {
     TextFile file(path, encoding_);
     const bool is_wanted = collector.declare_single(file.position()).has_value();
-    bool has_begun = false;
-    for (std::string_view line; file.next(line);) {
-      line = trim(line);
+    std::size_t latest_line = 0;  // that had a step
+    const auto pieces = by_words_ ? TextFile::Pieces::words : TextFile::Pieces::characters;
+    for (std::string_view line; file.next(line, pieces);) {
+      const bool is_new_line = file.line_number() != latest_line;
+      if (is_new_line) line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+      if (file.is_at_line_end()) line = line.substr(0, line.find_last_not_of(" \t") + 1);
       const auto take = [&] { return by_words_ ? take_word(line) : take_character(line); };
       std::string_view token = take();
       if (token.empty()) continue;
       collector.at_line(file.line_number());
-      if (!has_begun || !joins_lines_) collector.begin_sequence();
-      has_begun = true;
+      if (latest_line == 0 || (is_new_line && !joins_lines_)) collector.begin_sequence();
+      latest_line = file.line_number();
       for (; !token.empty(); token = take()) {
         if (is_wanted) put(token, collector);
         collector.end_step();

@@ -14,7 +14,12 @@ class BatchAscent final : public Ascent {
   // The E step comes last, so that the likelihood is that of the parameters now held.
   void step(Update& update) override {
     model.update(statistics_, update);
-    statistics_ = expect();
+    if (is_last_step) {
+      log_likelihood = sum(training_.inference.score({model, training_.data, training_.executor}));
+      training_.executor.sum_over_processes({&log_likelihood, 1});
+    } else {
+      statistics_ = expect();
+    }
   }
 
  private:

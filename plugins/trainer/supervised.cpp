@@ -7,9 +7,9 @@
 namespace baum {
 namespace {
 
-std::span<const State> labels_of(const Dataset& data, std::size_t sequence) {
-  const std::span<const State> labels =
-      Block(data.labels(), data[sequence].first, data[sequence].length).symbols(0);
+std::vector<State> labels_of(const Dataset& data, std::size_t sequence) {
+  std::vector<State> labels =
+      data.labels()[0].symbols.unpacked(data[sequence].first, data[sequence].length);
   if (const auto gap = std::ranges::find(labels, missing_symbol); gap != labels.end()) {
     throw InputError(
         data.position(sequence),

@@ -69,7 +69,7 @@ TEST_P(StrangeTransition, InferenceAndDecodingAgreeWithEnumeration) {
       const Enumeration all(3, data[index].length,
                             [&](const Walk& walk) { return log_joint(walk, sequences[index]); });
       expect_close(scores[index], all.log_total);
-      expect_close(log_joint(paths[index][0].states, sequences[index]), all.log_best);
+      expect_close(log_joint(paths[index][0].states.unpacked(), sequences[index]), all.log_best);
       std::ranges::copy(all.marginals(), std::back_inserter(marginals));
     }
     expect_close(state_marginals(*inference, problem, Marginals::smoothed).flat(), marginals);

@@ -35,7 +35,7 @@ class Docs : public InFolder {
         body += line + '\n';
         continue;
       }
-      if (fence == "```console") commands += run_session(body);
+      if (fence == "```console") commands += run_transcript(body);
       if (const std::size_t space = fence.find(' '); space != fence.npos)
         write(fence.substr(space + 1), body);
       fence = fence.empty() ? line : "";
@@ -44,13 +44,13 @@ class Docs : public InFolder {
     return commands;
   }
 
-  int run_session(const std::string& session) {
+  int run_transcript(const std::string& transcript) {
     int commands = 0;
     std::string rest;
-    for (const std::string& line : lines_of(session)) {
+    for (const std::string& line : lines_of(transcript)) {
       if (line.starts_with("$ ")) {
         const Completed done = shell(line.substr(2));
-        const bool shows_error = session.find("baum: error") != session.npos;
+        const bool shows_error = transcript.find("baum: error") != transcript.npos;
         EXPECT_TRUE(done.status == 0 || shows_error) << line << '\n' << done.err;
         rest = with_single_spaces(done.err + done.out);
         ++commands;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "baum/base/lookup.hpp"
 #include "baum/model/moments.hpp"
 #include "support/support.hpp"
 
@@ -66,6 +67,43 @@ TEST(Kernels, ExponentialsKeepZerosAndSurviveAnImpossibleColumn) {
   });
 }
 
+TEST(Kernels, ExponentialsInPartsReachBelowTheRangeOfADouble) {
+  on_every_target([] {
+    Matrix table(2, 45);
+    for (std::size_t n = 0; n < table.columns(); ++n)
+      table(1, n) = -123.456 * static_cast<double>(n);
+    Matrix exponents = table;
+    Values shifts(table.columns());
+    exponentiate_columns(table.tile(), shifts, exponents.tile());
+    for (std::size_t n = 0; n < table.columns(); ++n) {
+      EXPECT_NEAR(std::log(table(1, n)) + std::log(2.0) * exponents(1, n),
+                  -123.456 * static_cast<double>(n), 1e-11);
+    }
+  });
+}
+
+TEST(Kernels, LookupsAndTheirReverseMatchPlainLoops) {
+  on_every_target([] {
+    for_many_seeds(60, [](Random& random) {
+      const Matrix rows = noise(1 + random.below(14), 1 + random.below(20), random);
+      std::vector<std::int32_t> keys(1 + random.below(40));
+      for (std::int32_t& key : keys) key = static_cast<std::int32_t>(random.below(rows.rows())) - 1;
+      Matrix found(rows.columns(), keys.size());
+      Lookup(rows, -1).fill(keys, found.tile());
+      Matrix sums(rows.rows(), rows.columns());
+      add_to_rows(keys, -1, found.tile(), sums.tile());
+      for (std::size_t entry = 0; entry < rows.columns(); ++entry) {
+        for (std::size_t n = 0; n < keys.size(); ++n)
+          ASSERT_EQ(found(entry, n), rows(keys[n] + 1, entry));
+        for (std::size_t row = 0; row < rows.rows(); ++row) {
+          const auto uses = std::ranges::count(keys, static_cast<std::int32_t>(row) - 1);
+          expect_close(sums(row, entry), static_cast<double>(uses) * rows(row, entry));
+        }
+      }
+    });
+  });
+}
+
 TEST(Kernels, MomentsLeaveOutMissingValues) {
   on_every_target([] {
     for_many_seeds(20, [](Random& random) {
@@ -86,7 +124,7 @@ TEST(Kernels, MomentsLeaveOutMissingValues) {
         }
       }
       Values sums(expected.size());
-      add_moments({columns, 0, size}, weights.tile(), centres.tile(), sums);
+      add_moments(Blocks(columns, {0, size}).all(), weights.tile(), centres.tile(), sums);
       expect_close(sums, expected);
     });
   });

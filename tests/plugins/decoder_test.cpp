@@ -25,10 +25,10 @@ TEST(Decoders, AgreeWithEnumerationOnEveryTarget) {
           return hmm.log_joint(walk, sequences[index]);
         };
         const Enumeration all(hmm.start.size(), data[index].length, log_joint);
-        expect_close(log_joint(best[index][0].states), all.log_best);
+        expect_close(log_joint(best[index][0].states.unpacked()), all.log_best);
         expect_close(best[index][0].log_probability.value_or(NAN), all.log_best);
 
-        const Walk& walk = stepwise[index][0].states;
+        const Walk walk = stepwise[index][0].states.unpacked();
         const Values marginals = all.marginals();
         for (std::size_t step = 0; step < walk.size(); ++step) {
           const auto row = std::span(marginals).subspan(step * all.states, all.states);
@@ -65,7 +65,8 @@ TEST(Viterbi, MatchesThePlainRecursionOnLongSequencesAndManyStates) {
           }
           best = next;
         }
-        expect_close(hmm.log_joint(paths[index][0].states, x), *std::ranges::max_element(best));
+        expect_close(hmm.log_joint(paths[index][0].states.unpacked(), x),
+                     *std::ranges::max_element(best));
       }
     });
   });
@@ -81,7 +82,7 @@ TEST(Posterior, MayJoinStatesThatNoEdgeJoins) {
   const Model model =
       PlainHmm{{0.4, 0.3, 0.3}, {}, {{1, 0, 0}, {0, 1, 0}, {0, 1, 0}}, {{1}, {1}, {1}}}.model();
   const Dataset data = dataset_for(model, {{0, 0}});
-  const Walk walk = decode("posterior", model, data)[0][0].states;
+  const Walk walk = decode("posterior", model, data)[0][0].states.unpacked();
   EXPECT_THAT(walk, ElementsAre(0, 1));
   EXPECT_EQ(joint_log_probability({model, data, one_thread()}, 0, walk), log_zero);
 }

@@ -81,6 +81,37 @@ TEST(Windows, AStretchThatRemembersIsCaughtAtItsSeams) {
   EXPECT_THAT(expect_exact(model, dataset_for(model, {x}), "null"), HasSubstr("failed"));
 }
 
+TEST(Windows, HoldWhereWeightsUnderflow) {
+  Random random(5);
+  const PlainHmm hmm{
+      {1, 0, 0},      {}, {{0.9, 0.1, 0}, {0, 0.8, 0.2}, {0.3, 0, 0.7}}, {}, {{0}, {50}, {-50}},
+      {{1}, {1}, {1}}};
+  Values x = hmm.simulate(20'000, random);
+  for (std::size_t step = 0; step < x.size(); step += 37) x[step] = -x[step];  // against the order
+  const Model model = hmm.model();
+  EXPECT_THAT(expect_exact(model, dataset_for(model, {x}), "null"),
+              AllOf(HasSubstr("held"), HasSubstr("wider range")));
+}
+
+// More steps than a pass keeps, so that it goes back in legs.
+TEST(Legs, AreExactInEitherArithmetic) {
+  Random random(6);
+  const PlainHmm mixing = PlainHmm::random({.states = 4, .width = 3, .can_end = false}, random);
+  const PlainHmm in_order{
+      {1, 0, 0, 0},
+      {},
+      {{0.9999, 0.0001, 0, 0}, {0, 0.9999, 0.0001, 0}, {0, 0, 0.9999, 0.0001}, {0, 0, 0, 1}},
+      mixing.symbols};
+  for (const PlainHmm& hmm : {mixing, in_order}) {
+    std::vector<Values> sequences;
+    for (std::size_t lane = 0; lane < 3; ++lane)
+      sequences.push_back(hmm.simulate(50'000 + random.below(9000), random));
+    const Model model = hmm.model();
+    expect_exact(model, dataset_for(model, sequences), "0");
+    expect_exact(model, dataset_for(model, sequences), "300");
+  }
+}
+
 TEST(Windows, WorkWithCovariatesAndInnerStates) {
   for (const std::string type : {"gated", "aged"}) {
     const Model model =

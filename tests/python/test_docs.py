@@ -23,9 +23,9 @@ def test_examples(source, page):
         if language == "python":
             exec(code, names)
             continue
-        session = doctest.DocTestParser().get_doctest(code, names, page, page, 0)
-        runner.run(session, clear_globs=False)
-        names = session.globs
+        transcript = doctest.DocTestParser().get_doctest(code, names, page, page, 0)
+        runner.run(transcript, clear_globs=False)
+        names = transcript.globs
     assert runner.tries > 0 and runner.failures == 0
 
 

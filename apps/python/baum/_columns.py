@@ -68,21 +68,6 @@ def to_column(values: Any, name: str = "") -> Column:
     return array.astype(array.dtype.newbyteorder("="))
 
 
-def by_columns(table: NDArray[Any]) -> NDArray[Any]:
-    """The transpose. Doubles are copied here, a cache's worth at a time, and then used in place."""
-    if (
-        type(table) is not np.ndarray
-        or table.dtype != np.float64
-        or table.ndim != 2
-        or table.flags.f_contiguous
-    ):
-        return table.T
-    columns, rows = np.empty(table.shape[::-1]), max(1, 16_384 // max(table.shape[1], 1))
-    for first in range(0, len(table), rows):
-        columns[:, first : first + rows] = table[first : first + rows].T
-    return columns
-
-
 def without(column: Column, codes: Any) -> Column:
     """The column with these values missing."""
     texts = {str(code) for code in ([codes] if is_scalar(codes) else codes)}

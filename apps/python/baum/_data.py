@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from ._columns import (
     Column,
-    by_columns,
     find,
     is_pandas,
     is_scalar,
@@ -44,7 +43,7 @@ def _joined(parts: Any) -> Any:
 
 def _numbered_columns(steps: Any) -> dict[str, Any]:
     if isinstance(steps, np.ndarray):
-        columns = [steps] if steps.ndim == 1 else list(by_columns(steps))
+        columns = [steps] if steps.ndim == 1 else list(steps.T)
     elif is_pandas(steps, "Series") or not len(steps) or is_scalar(steps[0]):
         columns = [steps]
     elif any(is_scalar(row) or len(row) != len(steps[0]) for row in steps):

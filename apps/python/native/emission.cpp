@@ -5,7 +5,7 @@
 namespace baum::python {
 namespace {
 
-using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+using Packed = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 
 /// What the class declares.
 struct Family {
@@ -19,7 +19,7 @@ struct Family {
 
 /// The bridge has checked the shape.
 void copy_into(const nb::handle array, Tile out) {
-  const auto numbers = nb::cast<Numbers>(array);
+  const auto numbers = nb::cast<Packed>(array);
   if (numbers.size() != out.rows * out.columns)
     throw std::logic_error("an array of the wrong size");
   for (std::size_t row = 0; row < out.rows; ++row) {

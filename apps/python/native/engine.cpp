@@ -39,17 +39,19 @@ std::vector<double> criteria(const SavedModel& saved, const nb::object& source) 
 
 nb::tuple decode(const SavedModel& saved, const nb::object& source, bool wants_probability) {
   double total = 0;
-  std::vector<std::int64_t> states;
+  Scratch<std::int64_t> memory;
+  std::span<std::int64_t> states;
   solve(saved, source, [&](const Inference& inference, const Problem& problem) {
     const std::vector<Paths> results = baum::decode(*saved.setup().decoder, problem, inference);
-    states.reserve(problem.data.steps());
+    states = {memory.room_for(problem.data.steps()), problem.data.steps()};
+    std::int64_t* next = states.data();
     for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
       const Path& best = results[sequence].front();
-      states.insert(states.end(), best.states.begin(), best.states.end());
+      next = best.states.visit([&](auto path) { return std::ranges::copy(path, next).out; });
       if (wants_probability) total += log_probability_of(best, problem, sequence);
     }
   });
-  return nb::make_tuple(total, to_numpy(std::move(states)));
+  return nb::make_tuple(total, to_numpy(std::move(memory), states.data(), {states.size()}));
 }
 
 nb::object marginals(const SavedModel& saved, const nb::object& source, bool is_smoothed) {

@@ -1,99 +1,86 @@
 #include "baum/algorithm/batching.hpp"
 
-#include <map>
-#include <mutex>
-#include <numeric>
-#include <optional>
+#include <bit>
 
 namespace baum {
 namespace {
 
-constexpr double batch_bytes = 256e6;
-constexpr std::size_t fewest_lanes = 8;
-constexpr double most_groups = 64;
+constexpr double most_lots = 64;
+/// Lots hold about this many values in all, unless that would leave too few for the threads.
+constexpr double lot_values = 1 << 24;
 
-/// The widest tile that the sequences in `lengths` (longest first) keep busy enough.
-std::size_t choose_lanes(std::span<const std::size_t> lengths, double bytes_per_step) {
-  for (std::size_t lanes = most_lanes; lanes >= fewest_lanes; lanes /= 2) {
-    const auto taken = lengths.first(std::min(lanes, lengths.size()));
-    const auto useful = static_cast<double>(std::reduce(taken.begin(), taken.end()));
-    const auto computed = static_cast<double>(lanes * lengths.front());
-    // Next below the narrowest tile comes one lane, which costs several times more per step.
-    const double needed = lanes == fewest_lanes ? 0.25 : 0.7;
-    if (useful >= needed * computed && computed * bytes_per_step <= batch_bytes) return lanes;
+/// The widest tile that `windows` (longest first) keep busy enough.
+std::size_t choose_lanes(std::span<const Window> windows, std::size_t states) {
+  std::size_t chosen = 1;
+  std::size_t useful = 0;
+  for (std::size_t first = 0; first < std::min(windows.size(), most_lanes);
+       first += widest_vector) {
+    for (const Window& window :
+         windows.subspan(first, std::min(widest_vector, windows.size() - first)))
+      useful += window.length;
+    const std::size_t lanes = first + widest_vector;
+    // Below the narrowest tile comes one lane, which is slow unless its states fill the vectors.
+    const double needed = first > 0 ? 0.7 : states < 64 ? 0.15 : 0.3;
+    if (static_cast<double>(useful) >= needed * static_cast<double>(lanes * windows.front().length))
+      chosen = lanes;
   }
-  return 1;
+  return chosen;
 }
 
-/// Each group of batches has statistics of its own to clear and add, which must stay a small part
-/// of the work. The number depends on the problem alone, never on the threads.
-std::size_t choose_groups(const Problem& problem, std::size_t batches) {
+/// Each lot has statistics of its own to clear and add, which must stay a small part of the work.
+std::size_t choose_lots(const Problem& problem, std::size_t batches) {
   const Model& model = problem.model;
   const auto moves = static_cast<double>(model.transition().statistics_size());
   const double size = moves + static_cast<double>(model.emission().statistics_size()) + 100;
   const double work = static_cast<double>(problem.data.steps()) *
                       (moves + 16 * static_cast<double>(model.states().size()));
-  return std::min(batches,
-                  static_cast<std::size_t>(std::clamp(work / (150 * size), 1.0, most_groups)));
+  const double most = std::clamp(lot_values / size, 4.0, most_lots);
+  const auto lots = static_cast<std::size_t>(std::clamp(work / (300 * size), 1.0, most));
+  return std::clamp<std::size_t>(batches, 1, std::bit_floor(lots));
 }
 
 }  // namespace
 
-std::vector<Batch> plan_batches(const Problem& problem, std::size_t tables,
-                                std::vector<std::size_t> sequences) {
-  const Dataset& data = problem.data;
-  std::vector<std::size_t> order = std::move(sequences);
-  const auto is_longer = [&](std::size_t a, std::size_t b) {
-    return data[a].length > data[b].length;
-  };
-  if (!std::ranges::is_sorted(order, is_longer)) std::ranges::stable_sort(order, is_longer);
-  std::vector<std::size_t> lengths;
-  for (const std::size_t index : order) lengths.push_back(data[index].length);
-
-  const std::size_t values = tables * problem.model.transition().inner_size() +
-                             data.observations().size() + data.covariates().size() + 2;
-  const auto bytes_per_step = static_cast<double>(values * sizeof(double));
+std::vector<Batch> plan_batches(const Problem& problem, std::vector<Window> windows) {
+  const auto is_longer = [](const Window& a, const Window& b) { return a.length > b.length; };
+  if (!std::ranges::is_sorted(windows, is_longer)) std::ranges::stable_sort(windows, is_longer);
+  const std::size_t states = problem.model.transition().inner_size();
   std::vector<Batch> batches;
-  for (std::size_t next = 0; next < order.size(); next += batches.back().sequences.size()) {
-    const std::size_t lanes = choose_lanes(std::span(lengths).subspan(next), bytes_per_step);
-    const auto taken = std::span(order).subspan(next, std::min(lanes, order.size() - next));
+  for (std::span<const Window> rest = windows; !rest.empty();) {
+    const std::size_t lanes = choose_lanes(rest, states);
+    const auto taken = rest.first(std::min(lanes, rest.size()));
     batches.push_back({{taken.begin(), taken.end()}, lanes});
+    rest = rest.subspan(taken.size());
   }
   return batches;
 }
 
 std::vector<Batch> one_by_one(const Dataset& data) {
   std::vector<Batch> batches;
-  for (std::size_t index = 0; index < data.size(); ++index) batches.push_back({{index}});
+  for (std::size_t index = 0; index < data.size(); ++index)
+    batches.push_back({{Window::whole(data, index)}});
   return batches;
 }
 
-Statistics sum_statistics(const Problem& problem, const std::vector<Batch>& batches,
-                          const std::function<void(const Batch&, Statistics&)>& add) {
-  if (batches.empty()) return Statistics(problem.model);
-  const std::size_t groups = choose_groups(problem, batches.size());
-  std::mutex mutex;
-  std::map<std::size_t, Statistics> waiting;
-  std::size_t added = 0;
-  std::optional<Statistics> total;
-  problem.executor.for_each(groups, [&](std::size_t group) {
-    Statistics partial(problem.model);
-    for (std::size_t index = group; index < batches.size(); index += groups) {
-      add(batches[index], partial);
-    }
-    // Groups join the total in order, whichever finishes first.
-    const std::scoped_lock lock(mutex);
-    waiting.emplace(group, std::move(partial));
-    for (; waiting.contains(added); ++added) {
-      Statistics next = std::move(waiting.extract(added).mapped());
-      if (total) {
-        total->add(next);
-      } else {
-        total = std::move(next);
-      }
-    }
+std::vector<Statistics> statistics_by_lot(const Problem& problem, const std::vector<Batch>& batches,
+                                          const AddBatch& add) {
+  std::vector<Statistics> lots(choose_lots(problem, batches.size()));
+  problem.executor.for_each(lots.size(), [&](std::size_t lot) {
+    lots[lot] = Statistics(problem.model);
+    for (std::size_t index = lot; index < batches.size(); index += lots.size())
+      add(batches[index], lots[lot]);
   });
-  return std::move(*total);
+  return lots;
+}
+
+Statistics sum_of(std::vector<Statistics> lots) {
+  for (std::size_t lot = 1; lot < lots.size(); ++lot) lots[0].add(lots[lot]);
+  return std::move(lots[0]);
+}
+
+Statistics sum_statistics(const Problem& problem, const std::vector<Batch>& batches,
+                          const AddBatch& add) {
+  return sum_of(statistics_by_lot(problem, batches, add));
 }
 
 }  // namespace baum

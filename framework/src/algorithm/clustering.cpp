@@ -58,21 +58,22 @@ WindowClusters::WindowClusters(const Problem& problem, std::size_t window, Rando
 void WindowClusters::describe(const Sequence& sequence, std::size_t step,
                               std::span<double> features) const {
   const std::size_t first = step - step % window_;
-  const Block block(data_.observations(), sequence.first + first,
-                    std::min(window_, sequence.length - first));
+  const std::size_t end = sequence.first + std::min(first + window_, sequence.length);
   std::ranges::fill(features, 0);
-  for (std::size_t column = 0; column < block.width(); ++column) {
+  for (std::size_t column = 0; column < scales_.size(); ++column) {
     const Scale& scale = scales_[column];
-    const bool is_symbolic = data_.observations()[column].is_symbolic();
+    const Column& values = data_.observations()[column];
+    const bool is_symbolic = values.is_symbolic();
     const std::span<double> own = features.first(is_symbolic ? symbol_features : 2);
     features = features.subspan(own.size());
     double present = 0;
-    for (std::size_t n = 0; n < block.size(); ++n) {
+    for (std::size_t row = sequence.first + first; row < end; ++row) {
       if (is_symbolic) {
-        if (block.symbols(column)[n] == missing_symbol) continue;
-        add_to(own, scale.directions.row(block.symbols(column)[n]));
+        const Symbol symbol = values.symbols[row];
+        if (symbol == missing_symbol) continue;
+        add_to(own, scale.directions.row(symbol));
       } else {
-        const double value = (block.reals(column)[n] - scale.mean) / scale.unit;
+        const double value = (values.numbers()[row] - scale.mean) / scale.unit;
         if (std::isnan(value)) continue;
         own[0] += value;
         own[1] += value * value;

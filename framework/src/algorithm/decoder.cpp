@@ -4,6 +4,15 @@ namespace baum {
 
 Decoder::~Decoder() = default;
 
+std::vector<Paths> blank_paths(const Problem& problem) {
+  std::vector<Paths> results(problem.data.size());
+  for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
+    results[sequence].push_back(
+        {Symbols(problem.data[sequence].length, problem.model.states().size())});
+  }
+  return results;
+}
+
 std::vector<Paths> decode(const Decoder& decoder, const Problem& problem,
                           const Inference& inference) {
   std::vector<Paths> results = decoder.decode(problem, inference);
@@ -20,11 +29,9 @@ std::vector<Paths> decode(const Decoder& decoder, const Problem& problem,
         fail(cat("a path of ", count_of(path.states.size(), "state"), " for ",
                  count_of(problem.data[sequence].length, "observation")));
       }
-      std::uint32_t highest = 0;  // of which a negative state would be
-      for (const State state : path.states)
-        highest = std::max(highest, static_cast<std::uint32_t>(state));
-      if (highest >= problem.model.states().size()) {
-        fail(cat("state ", static_cast<State>(highest), ", and the model has ",
+      const auto [least, most] = path.states.extremes();
+      if (least < 0 || most >= std::ssize(problem.model.states())) {
+        fail(cat("state ", least < 0 ? least : most, ", and the model has ",
                  problem.model.states().size(), "; paths hold outer states"));
       }
     }

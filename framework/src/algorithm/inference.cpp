@@ -44,21 +44,27 @@ Matrix pair_posteriors(const Problem& problem, std::size_t sequence, const Trell
 }
 
 Matrix state_marginals(const Inference& inference, const Problem& problem, Marginals kind) {
-  std::vector<std::size_t> first_rows = {0};
-  for (const Sequence& sequence : problem.data.sequences()) {
-    first_rows.push_back(first_rows.back() + sequence.length);
-  }
   const std::size_t states = problem.model.states().size();
   require_memory(8.0 * static_cast<double>(problem.data.steps()) * static_cast<double>(states),
                  "the table of marginals");
   Matrix result(problem.data.steps(), states);
+  fill_marginals(inference, problem, kind, result.tile(), [](std::size_t /*rows*/) {});
+  return result;
+}
+
+void fill_marginals(const Inference& inference, const Problem& problem, Marginals kind, Tile out,
+                    const std::function<void(std::size_t)>& written) {
+  std::vector<std::size_t> first_rows = {0};
+  for (const Sequence& sequence : problem.data.sequences()) {
+    first_rows.push_back(first_rows.back() + sequence.length);
+  }
   inference.marginals(problem, kind, [&](std::size_t sequence, std::size_t first, ConstTile piece) {
     for (std::size_t step = 0; step < piece.rows; ++step) {
       fold_inner_states(problem.model.transition(), piece.row(step),
-                        result.row(first_rows[sequence] + first + step));
+                        out.row(first_rows[sequence] + first + step));
     }
+    written(piece.rows);
   });
-  return result;
 }
 
 }  // namespace baum

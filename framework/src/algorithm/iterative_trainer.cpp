@@ -37,6 +37,7 @@ class IterativeTrainer::Attempt {
     try {
       if (!is_finished() && !ascent_) timed([this] { start(); });
       while (!is_finished() && iterations() < horizon) {
+        ascent_->is_last_step = iterations() + 1 == trainer_->max_iterations_;
         timed([this] { ascent_->step(update_ = {}); });
         progress.advance(1, cat("log-likelihood ", decimals(ascent_->log_likelihood, 2)));
       }

@@ -16,8 +16,7 @@ struct InnerPath {
 
 /// The one inner path behind a path of the user's. Which one may show only at a later step, so
 /// every inner path that agrees so far is followed.
-InnerPath find_inner_path(const Transition& transition, const Lanes& lanes,
-                          std::span<const State> path) {
+InnerPath find_inner_path(const Transition& transition, Lanes& lanes, std::span<const State> path) {
   struct Node {
     State state;
     double weight;
@@ -68,7 +67,7 @@ struct Workspace {
     const Transition& transition = problem.model.transition();
     lanes.load(problem, batch);
     if (path.size() != lanes.steps()) throw std::invalid_argument("a path of the wrong length");
-    table.shape(transition.inner_size(), lanes, StepTable::Keep::last_chunk);
+    table.shape(transition.inner_size(), lanes);
     return find_inner_path(transition, lanes, path);
   }
 
@@ -90,11 +89,10 @@ struct Workspace {
 
 }  // namespace
 
-double joint_log_probability(const Problem& problem, std::size_t sequence,
-                             std::span<const State> states) {
-  const Batch batch{{sequence}};
+double joint_log_probability(const Problem& problem, std::size_t sequence, const Symbols& states) {
+  const Batch batch{{Window::whole(problem.data, sequence)}};
   Workspace work;
-  const InnerPath path = work.load(problem, batch, states);
+  const InnerPath path = work.load(problem, batch, states.unpacked());
   double total = path.log_weight;
   for (std::size_t step = 0; step < path.states.size(); ++step) {
     if (work.table.starts_chunk(step)) work.lanes.log_evidence(step, work.table.chunk(step));
@@ -109,12 +107,12 @@ double log_probability_of(const Path& path, const Problem& problem, std::size_t 
 }
 
 Statistics count_paths(const Problem& problem,
-                       const std::function<std::span<const State>(std::size_t)>& path_of) {
+                       const std::function<std::vector<State>(std::size_t)>& path_of) {
   const Pool<Workspace> pool;
   return sum_statistics(
       problem, one_by_one(problem.data), [&](const Batch& batch, Statistics& sums) {
         pool.lend([&](Workspace& work) {
-          const std::size_t sequence = batch.sequences[0];
+          const std::size_t sequence = batch.windows[0].sequence;
           const InnerPath path = work.load(problem, batch, path_of(sequence));
           if (path.states.empty())
             throw ImpossibleSequence(problem.data, sequence, path.impossible_step);

@@ -1,106 +1,48 @@
 #include "baum/algorithm/lanes.hpp"
 
-#include <array>
 #include <bit>
 #include <cmath>
 
 #include "baum/base/kernels.hpp"
 
 namespace baum {
-namespace {
 
-/// Lays out `sources`, which come longest first and in fours, step by step.
-template <typename Value>
-void interleave(const Value* values, std::span<const Sequence> sources, std::vector<Value>& out) {
-  const std::size_t lanes = sources.size();
-  const std::size_t steps = sources.front().length;
-  if (out.size() < steps * lanes) out.resize(steps * lanes);
-  // A few steps at a time stay in cache, and four lanes at a time make one store.
-  constexpr std::size_t stretch = 64;
-  for (std::size_t first = 0; first < steps; first += stretch) {
-    const std::size_t end = std::min(first + stretch, steps);
-    for (std::size_t lane = 0; lane < lanes; lane += 4) {
-      const std::array four = {sources[lane], sources[lane + 1], sources[lane + 2],
-                               sources[lane + 3]};
-      const auto put = [&](std::size_t step, const auto& row_of) {
-        const std::array run = {values[row_of(four[0])], values[row_of(four[1])],
-                                values[row_of(four[2])], values[row_of(four[3])]};
-        std::ranges::copy(run, &out[step * lanes + lane]);
-      };
-      std::size_t step = first;
-      for (; step < std::min(end, four[3].length); ++step)
-        put(step, [&](const Sequence& source) { return source.first + step; });
-      for (; step < end; ++step)
-        put(step, [&](const Sequence& source) {
-          return source.first + std::min(step, source.length - 1);
-        });
-    }
-  }
-}
-
-}  // namespace
-
-void Lanes::load(const Problem& problem, const Batch& batch, const Cut* cut) {
+void Lanes::load(const Problem& problem, const Batch& batch, bool returns) {
+  const Model& model = problem.model;
   problem_ = &problem;
-  batch_ = &batch;
-  direct_ = dynamic_cast<const DirectProbabilities*>(&problem.model.emission());
-  outer_ = problem.model.transition().outer_states();
-  const Dataset& data = problem.data;
-  lengths_.clear();
-  windows_.clear();
-  for (const std::size_t index : batch.sequences) {
-    lengths_.push_back(data[index].length);
-    windows_.push_back(cut != nullptr ? cut->windows[index]
-                                      : Window{.sequence = index, .core_end = lengths_.back()});
-  }
-  is_cut_ = cut != nullptr;
-  first_counted_step_ = std::ranges::min(windows_, {}, &Window::core_first).core_first;
+  direct_ = dynamic_cast<const DirectProbabilities*>(&model.emission());
+  outer_ = model.transition().outer_states();
+  windows_ = batch.windows;
+  width_ = batch.lanes;
+  shifts_.clear();
 
-  observations_ = arrange(data.observations(), observation_copies_);
-  covariates_ = arrange(data.covariates(), covariate_copies_);
-  labels_ = arrange(data.labels(), label_copies_);
-}
-
-std::size_t Lanes::chunk_steps() const {
-  const Model& model = problem_->model;
-  const std::size_t in_cache = model.transition().inner_size() <= 8 ? 256 : 128;
+  const std::size_t in_cache = model.transition().inner_size() <= 4 ? 256 : 128;
   const std::size_t columns = std::max(in_cache, model.emission().preferred_block());
-  return std::max<std::size_t>(std::min(std::bit_floor(columns / width()), std::bit_ceil(steps())),
-                               2);
-}
+  chunk_steps_ =
+      std::max<std::size_t>(std::min(std::bit_floor(columns / width_), std::bit_ceil(steps())), 2);
 
-Block Lanes::arrange(std::span<const Column> columns, std::vector<Column>& copies) {
-  if (width() == 1) return {columns, problem_->data[sequence(0)].first, steps()};
-  copies.resize(columns.size());
-  std::array<Sequence, most_lanes> sources{};
-  for (std::size_t lane = 0; lane < width(); ++lane)
-    sources[lane] = problem_->data[sequence(std::min(lane, used() - 1))];
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    Column& copy = copies[column];
-    copy.spec.kind = columns[column].spec.kind;
-    copy.has_missing = columns[column].has_missing;
-    if (copy.is_symbolic()) {
-      interleave(columns[column].symbols.data(), std::span(sources).first(width()), copy.symbols);
-    } else {
-      interleave(columns[column].numbers().data(), std::span(sources).first(width()), copy.reals);
-    }
-  }
-  return {copies, 0, steps() * width()};
+  std::array<Sequence, most_lanes> all{};
+  const std::span<Sequence> rows = std::span(all).first(width_);
+  for (std::size_t lane = 0; lane < width_; ++lane)
+    rows[lane] = {problem.data[window(lane).sequence].first + window(lane).offset,
+                  window(lane).length};
+  observations_.open(problem.data.observations(), rows, returns);
+  covariates_.open(problem.data.covariates(), rows, returns);
+  labels_.open(problem.data.labels(), rows, returns);
 }
 
 Tile Lanes::by_outer_state(std::size_t columns) {
   const std::size_t states = problem_->model.states().size();
-  outer_table_.resize(states * columns);
-  return as_tile(std::span<double>(outer_table_), states);
+  return {outer_table_.room_for(states * columns), states, columns, columns};
 }
 
 template <typename Fill>
 void Lanes::fill_table(std::size_t first_step, Tile out, double ruled_out, const Fill& fill) {
-  const std::size_t first = first_step * width();
+  const std::size_t steps = out.columns / width_;
   const Tile table = outer_.empty() ? out : by_outer_state(out.columns);
-  fill(observations_.slice(first, out.columns), table);
-  if (labels_.width() > 0) {
-    const std::span<const State> labels = labels_.symbols(0).subspan(first, out.columns);
+  fill(observations_.at(first_step, steps), table);
+  if (const Block known = labels_.at(first_step, steps); known.width() > 0) {
+    const std::span<const State> labels = known.symbols(0);
     for (std::size_t state = 0; state < table.rows; ++state) {
       for (std::size_t n = 0; n < labels.size(); ++n) {
         const bool is_allowed = labels[n] == missing_symbol || labels[n] == State(state);
@@ -113,69 +55,55 @@ void Lanes::fill_table(std::size_t first_step, Tile out, double ruled_out, const
   }
 }
 
-void Lanes::report_not_a_number(std::size_t first_step, ConstTile table, std::size_t state) const {
-  const std::span<const double> row = table.row(state);
-  const auto n = static_cast<std::size_t>(
-      std::ranges::find_if(row, [](double x) { return !(x < HUGE_VAL); }) - row.begin());
-  const std::size_t lane = std::min(n % width(), used() - 1);
-  const std::size_t step =
-      window(lane).offset + std::min(first_step + n / width(), length(lane) - 1);
-  throw std::runtime_error(
-      cat("the emission ", problem_->model.emission().type(),
-          " gave a log density of NaN for state ", quote(problem_->model.states()[state]),
-          " at step ", step, " of sequence ", quote(problem_->data.name(sequence(lane))),
-          "; if that value is outside its support, the emission should declare so"));
+void Lanes::report_not_a_number(std::size_t first_step, ConstTile table) const {
+  for (std::size_t n = 0; n < table.columns; ++n) {
+    for (std::size_t state = 0; state < table.rows; ++state) {
+      if (table(state, n) < HUGE_VAL) continue;
+      const Window& own = window(n % width_);
+      throw std::runtime_error(
+          cat("the emission ", problem_->model.emission().type(), " gave a log density of ",
+              std::isnan(table(state, n)) ? "NaN" : exact(table(state, n)), " for state ",
+              quote(problem_->model.states()[state]), " at step ",
+              own.offset + std::min(first_step + n / width_, own.length - 1), " of sequence ",
+              quote(problem_->data.name(own.sequence)),
+              "; if that value is outside its support, the emission should declare so"));
+    }
+  }
 }
 
 void Lanes::log_evidence(std::size_t first_step, Tile out) {
   fill_table(first_step, out, log_zero, [&](const Block& block, Tile table) {
     problem_->model.emission().log_densities(block, table);
     // The kernels would take NaN for an impossible observation, or for nothing at all.
-    for (std::size_t state = 0; state < table.rows && direct_ == nullptr; ++state) {
-      if (std::isnan(sum(table.row(state)))) report_not_a_number(first_step, table, state);
-    }
+    if (direct_ == nullptr && !is_below_infinity(table)) report_not_a_number(first_step, table);
   });
 }
 
-void Lanes::evidence(std::size_t first_step, Tile out, std::span<double> log_divisors) {
+void Lanes::evidence(std::size_t first_step, Tile out) {
   if (direct_ != nullptr) {
+    shifts_.clear();
     fill_table(first_step, out, 0,
                [this](const Block& block, Tile table) { direct_->probabilities(block, table); });
     return;
   }
   log_evidence(first_step, out);
   shifts_.resize(out.columns);
+  shifts_first_step_ = first_step;
   exponentiate_columns(out, shifts_);
-  const std::size_t lanes = width();
-  const std::size_t last_step = first_step + out.columns / lanes;
-  for (std::size_t lane = 0; lane < used(); ++lane) {
-    double total = 0;
-    const Window& core = windows_[lane];
-    for (std::size_t step = std::max(first_step, core.core_first);
-         step < std::min(last_step, core.core_end); ++step) {
-      total += shifts_[(step - first_step) * lanes + lane];
-    }
-    log_divisors[lane] += total;
-  }
 }
 
-bool Lanes::keep_cores(std::size_t first_step, Tile table) const {
-  if (!is_cut_) return true;
-  const std::size_t last_step = first_step + table.columns / width();
-  const auto overlaps = [&](const Window& core) {
-    return core.core_first < last_step && core.core_end > first_step;
-  };
-  if (std::ranges::none_of(windows_, overlaps)) return false;
-  for (std::size_t lane = 0; lane < used(); ++lane) {
-    const Window& core = windows_[lane];
-    if (core.core_first <= first_step && core.core_end >= last_step) continue;
-    for (std::size_t step = first_step; step < last_step; ++step) {
-      if (step >= core.core_first && step < core.core_end) continue;
-      for (std::size_t row = 0; row < table.rows; ++row)
-        table(row, (step - first_step) * width() + lane) = 0;
-    }
-  }
-  return true;
+void Lanes::evidence(std::size_t first_step, Tile mantissas, Tile exponents) {
+  log_evidence(first_step, mantissas);
+  shifts_.resize(mantissas.columns);
+  shifts_first_step_ = first_step;
+  exponentiate_columns(mantissas, shifts_, exponents);
+}
+
+void Lanes::add_log_divisors(std::size_t first_step, std::size_t end_step, PerLane& totals) const {
+  if (shifts_.empty()) return;
+  add_rows(
+      {&shifts_[(first_step - shifts_first_step_) * width_], end_step - first_step, width_, width_},
+      totals.data());
 }
 
 void Lanes::accumulate(std::size_t first_step, ConstTile weights, Statistics& statistics) {
@@ -188,26 +116,53 @@ void Lanes::accumulate(std::size_t first_step, ConstTile weights, Statistics& st
     }
     weights = folded;
   }
-  problem_->model.emission().accumulate(observations_.slice(first_step * width(), weights.columns),
+  problem_->model.emission().accumulate(observations_.at(first_step, weights.columns / width_),
                                         weights, statistics.emission());
 }
 
-void StepTable::shape(std::size_t states, const Lanes& lanes, Keep keep) {
-  constexpr std::size_t cache_line = 8;
+void StepTable::shape(std::size_t states, const Lanes& lanes, std::size_t chunks) {
   states_ = states;
   lanes_ = lanes.width();
   steps_ = lanes.steps();
   chunk_shift_ = std::countr_zero(lanes.chunk_steps());
-  // Rows a power of two apart would all compete for the same few cache sets.
-  stride_ = chunk_steps() * lanes_ + cache_line;
-  chunk_advance_ = keep == Keep::all ? states * stride_ : 0;
+  stride_ = padded_stride<double>(chunk_steps() * lanes_);
+  ring_mask_ = std::bit_ceil(chunks) - 1;
 
-  const std::size_t size = ((steps_ - 1) >> chunk_shift_) * chunk_advance_ + states * stride_;
-  if (size <= values_.size()) return;
-  require_memory(2.0 * static_cast<double>(size * sizeof(double)),
-                 cat("a sequence of ", steps_, " steps with ", states, " states"));
-  values_ = Doubles();
-  values_.resize(size);
+  const std::size_t size = chunks * states * stride_;
+  if (size > memory_.capacity()) {
+    require_memory(2.0 * static_cast<double>(size * sizeof(double)),
+                   cat("a sequence of ", steps_, " steps with ", states, " states"));
+  }
+  values_ = memory_.room_for(size);
+}
+
+void require_possible(const Problem& problem, std::span<const double> log_weights) {
+  const auto found = std::ranges::find(log_weights, log_zero);
+  if (found == log_weights.end()) return;
+  const auto sequence = static_cast<std::size_t>(found - log_weights.begin());
+  const Transition& transition = problem.model.transition();
+  const Batch batch{{Window::whole(problem.data, sequence)}};
+  Lanes lanes;
+  lanes.load(problem, batch);
+  StepTable reachable;  // 0 or log_zero
+  reachable.shape(transition.inner_size(), lanes);
+  std::vector<double> predicted = transition.start_weights();
+  for (double& weight : predicted) weight = std::log(weight);
+
+  for (std::size_t step = 0; step < lanes.steps(); ++step) {
+    if (reachable.starts_chunk(step)) lanes.log_evidence(step, reachable.chunk(step));
+    const Tile now = reachable.step(step);
+    bool is_possible = false;
+    for (std::size_t state = 0; state < now.rows; ++state) {
+      now(state, 0) = std::min(now(state, 0), predicted[state]) > log_zero ? 0 : log_zero;
+      is_possible |= now(state, 0) == 0;
+    }
+    if (!is_possible) throw ImpossibleSequence(problem.data, sequence, step);
+    if (step + 1 < lanes.steps())
+      transition.max_forward(now, lanes.covariates(step + 1),
+                             as_tile(std::span(predicted), now.rows));
+  }
+  throw ImpossibleSequence(problem.data, sequence, lanes.steps());
 }
 
 }  // namespace baum

@@ -11,10 +11,11 @@ bool fits(std::span<const Column> columns, const std::vector<ColumnSpec>& specs)
   });
 }
 
-std::string explain(const Dataset& data, std::size_t sequence, std::size_t step) {
+std::string explain(const Dataset& data, std::size_t sequence, std::size_t step,
+                    std::size_t earlier) {
   const std::string where =
       step < data[sequence].length
-          ? cat("step ", step, " is the first that no state can account for")
+          ? cat("step ", earlier + step, " is the first that no state can account for")
           : cat("no state that it can be in at its last step (", step - 1, ") can end");
   return cat("sequence ", quote(data.name(sequence)), " is impossible under the model",
              data.labels().empty() ? ": " : " and its labels: ", where, " (steps count from 0)");
@@ -36,8 +37,9 @@ Problem::Problem(const Model& problem_model, const Dataset& problem_data,
   }
 }
 
-ImpossibleSequence::ImpossibleSequence(const Dataset& data, std::size_t sequence, std::size_t step)
-    : InputError(data.position(sequence), explain(data, sequence, step)) {}
+ImpossibleSequence::ImpossibleSequence(const Dataset& data, std::size_t sequence, std::size_t step,
+                                       std::size_t earlier)
+    : InputError(data.position(sequence), explain(data, sequence, step, earlier)) {}
 
 ImpossibleSequence::~ImpossibleSequence() = default;
 

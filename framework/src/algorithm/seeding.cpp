@@ -104,12 +104,13 @@ void seed_emission(Emission& emission, const Problem& problem, Guess guess) {
   std::vector<double> statistics(emission.statistics_size());
   const std::size_t block_steps = std::max<std::size_t>(256, emission.preferred_block());
   Matrix table(emission.states().size(), block_steps);
+  Blocks blocks;
   for (const Sequence& sequence : problem.data.sequences()) {
+    blocks.open(problem.data.observations(), {&sequence, 1});
     for (std::size_t first = 0; first < sequence.length; first += block_steps) {
       const Tile weights = table.tile().slice(0, std::min(block_steps, sequence.length - first));
       guess.fill(sequence, first, weights);
-      emission.accumulate({problem.data.observations(), sequence.first + first, weights.columns},
-                          weights, statistics);
+      emission.accumulate(blocks.at(first, weights.columns), weights, statistics);
     }
   }
   problem.executor.sum_over_processes(statistics);

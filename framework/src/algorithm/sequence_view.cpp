@@ -6,7 +6,7 @@ namespace baum {
 
 SequenceView::SequenceView(const Problem& problem, std::size_t sequence)
     : transition_(problem.model.transition()),
-      batch_{{sequence}},
+      batch_{{Window::whole(problem.data, sequence)}},
       successors_(transition_.inner_size()) {
   lanes_.load(problem, batch_);
   // With room for the few tables of this size that its user will make.

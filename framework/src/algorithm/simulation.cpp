@@ -155,7 +155,7 @@ Prediction::Prediction(const Emission& emission, std::span<const Column> columns
       names_.push_back(cat("p(", symbol, ')'));
     }
     expectations_ = Matrix(states, every.size());
-    emission.log_densities({{&every, 1}, 0, every.size()}, expectations_.tile());
+    emission.log_densities(Blocks({&every, 1}, {0, every.size()}).all(), expectations_.tile());
     for (double& value : expectations_.flat()) value = std::exp(value);
   } else if (const auto* moments = dynamic_cast<const KnownMoments*>(&emission)) {
     expectations_ = variances_ = Matrix(states, columns.size());

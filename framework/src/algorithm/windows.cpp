@@ -1,46 +1,153 @@
 #include "baum/algorithm/windows.hpp"
 
-#include <cmath>
-
+#include "algorithm/cut_sequence.hpp"
 #include "algorithm/forgetting.hpp"
 #include "baum/base/log.hpp"
 
 namespace baum {
 namespace {
 
-constexpr double seam_tolerance = 1e-12;
 constexpr std::size_t shortest_cut = 1024;
-/// Sequences this long are cut even if there are enough to fill the lanes, to bound memory.
+/// Sequences this long are cut even if there are enough to fill the lanes, to stay in cache.
 constexpr std::size_t always_cut = 16'384;
 /// A sequence must be this many warm-ups long for cutting to pay.
 constexpr std::size_t least_warm_ups = 6;
-constexpr int most_attempts = 4;
 constexpr std::size_t longest_warm_up = 50'000;
+/// How far a failing seam's warm-up may grow before the seam is removed.
+constexpr std::size_t most_growth = 16;
+/// After this many rounds, a sequence with a failing seam is done whole.
+constexpr std::size_t patient_rounds = 5;
+/// Bounds the memory of what is kept at seams.
+constexpr std::size_t most_seam_states = 1 << 17;
 
-Cut cut_up(const Dataset& data, std::span<const std::size_t> sequences, std::size_t warm_up,
-           bool looks_ahead) {
-  std::size_t total = 0;
-  for (const std::size_t sequence : sequences) total += data[sequence].length;
-  // Long cores waste less on warm-up, and short ones fill the lanes and stay in cache.
-  const std::size_t core =
-      std::clamp(total / most_lanes, warm_up, std::max<std::size_t>(4 * warm_up, 1024));
+/// Long cores waste less on warm-up. Short ones fill the lanes and the threads, and stay in cache.
+std::size_t choose_windows(std::size_t steps, std::size_t warm_up, std::size_t states,
+                           Reach reach) {
+  const std::size_t core = reach == Reach::forward ? std::max<std::size_t>(32 * warm_up, 4096)
+                                                   : std::max<std::size_t>(12 * warm_up, 768);
+  constexpr std::size_t two_batches = 2 * most_lanes;
+  if (steps >= two_batches * std::max<std::size_t>(4 * warm_up, 512)) {
+    const std::size_t wanted = std::min(steps / core, most_seam_states / states);
+    return std::max<std::size_t>((wanted + most_lanes) / two_batches, 1) * two_batches;
+  }
+  const std::size_t most = std::min(steps / (2 * warm_up), most_lanes);
+  return std::max(most - most % widest_vector, widest_vector);
+}
 
-  std::vector<Sequence> rows;
-  std::vector<Window> windows;
-  for (const std::size_t sequence : sequences) {
-    const Sequence whole = data[sequence];
-    const std::size_t count = std::max<std::size_t>(whole.length / core, 1);
-    for (std::size_t index = 0; index < count; ++index) {
-      const std::size_t first = index * whole.length / count;
-      const std::size_t end = (index + 1) * whole.length / count;
-      const std::size_t offset = index == 0 ? 0 : first - warm_up;
-      const std::size_t stop = std::min(whole.length, end + (looks_ahead ? warm_up : 1));
-      rows.push_back({whole.first + offset, stop - offset, whole.id});
-      windows.push_back(
-          {sequence, offset, first - offset, end - offset, index == 0, index + 1 == count});
+/// Findings and statistics so far. The statistics are kept in lots, so that mending a seam redoes
+/// only the lots that its windows were in.
+class Ledger {
+ public:
+  Ledger(const Problem& problem, Reach reach, const BatchWork& work)
+      : problem_(problem), reach_(reach), work_(work) {}
+
+  std::span<const Finding> findings() const { return findings_; }
+
+  void work_on(std::vector<Window> windows, std::size_t ids) {
+    findings_.resize(ids);
+    std::vector<Batch> batches = plan_batches(problem_, std::move(windows));
+    if (reach_ != Reach::counts) {
+      problem_.executor.for_each(
+          batches.size(), [&](std::size_t index) { work_(batches[index], findings_, nullptr); });
+      return;
+    }
+    const std::size_t first = lots_.size();
+    const auto add = [&](const Batch& batch, Statistics& sums) { work_(batch, findings_, &sums); };
+    for (Statistics& sums : statistics_by_lot(problem_, batches, add))
+      lots_.push_back({std::move(sums)});
+    for (std::size_t index = 0; index < batches.size(); ++index)
+      lots_[first + index % (lots_.size() - first)].batches.push_back(std::move(batches[index]));
+  }
+
+  /// Forgets those windows, and returns the others whose statistics went with theirs.
+  std::vector<Window> retire(std::vector<std::size_t> ids) {
+    std::ranges::sort(ids);
+    std::vector<Window> lost;
+    std::erase_if(lots_, [&](const Lot& lot) {
+      std::vector<Window> windows;
+      for (const Batch& batch : lot.batches)
+        windows.insert(windows.end(), batch.windows.begin(), batch.windows.end());
+      if (std::erase_if(windows, [&](const Window& window) {
+            return std::ranges::binary_search(ids, window.id);
+          }) == 0)
+        return false;
+      lost.insert(lost.end(), windows.begin(), windows.end());
+      return true;
+    });
+    return lost;
+  }
+
+  Statistics take_statistics() {
+    std::vector<Statistics> sums;
+    for (Lot& lot : lots_) sums.push_back(std::move(lot.sums));
+    return sums.empty() ? Statistics() : sum_of(std::move(sums));
+  }
+
+ private:
+  struct Lot {
+    Statistics sums;
+    std::vector<Batch> batches;
+  };
+
+  const Problem& problem_;
+  Reach reach_;
+  const BatchWork& work_;
+  std::vector<Finding> findings_;
+  std::vector<Lot> lots_;
+};
+
+struct Plan {
+  std::vector<Window> whole;
+  std::vector<CutSequence> cut;
+  std::size_t warm_up = 0;
+  std::size_t longest_warm_up = 0;
+};
+
+Plan plan_cuts(const Problem& problem, std::optional<std::size_t> given, Recursion recursion,
+               Reach reach) {
+  const Dataset& data = problem.data;
+  const std::size_t threshold =
+      given ? least_warm_ups * *given
+            : std::clamp(data.steps() / (most_lanes / 2), shortest_cut, always_cut);
+  Plan plan;
+  plan.whole.reserve(data.size());
+  std::vector<Window> lengthy;
+  for (std::size_t sequence = 0; sequence < data.size(); ++sequence)
+    (data[sequence].length >= threshold && given != 0 ? lengthy : plan.whole)
+        .push_back(Window::whole(data, sequence));
+  if (lengthy.empty()) return plan;
+
+  const std::size_t longest =
+      std::ranges::max(lengthy, {}, &Window::length).length / least_warm_ups;
+  plan.warm_up =
+      given ? *given
+            : steps_to_forget(problem, lengthy, recursion, std::min(longest, longest_warm_up));
+  plan.longest_warm_up = std::min(longest, most_growth * std::min(plan.warm_up, longest));
+  const auto is_worth_cutting = [&](const Window& whole) {
+    return whole.length / least_warm_ups >= plan.warm_up;
+  };
+  std::size_t steps = 0;
+  for (const Window& whole : lengthy) steps += is_worth_cutting(whole) ? whole.length : 0;
+  const std::size_t windows =
+      steps == 0
+          ? 0
+          : choose_windows(steps, plan.warm_up, problem.model.transition().inner_size(), reach);
+  // Shares are rounded as they add up, so that their total stays the one chosen.
+  std::size_t covered = 0;
+  for (const Window& whole : lengthy) {
+    std::size_t count = 0;
+    if (is_worth_cutting(whole)) {
+      count = (covered + whole.length) * windows / steps - covered * windows / steps;
+      covered += whole.length;
+    }
+    count = std::min(count, whole.length / 2);
+    if (count > 1) {
+      plan.cut.emplace_back(whole, count, plan.warm_up, reach != Reach::forward);
+    } else {
+      plan.whole.push_back(whole);
     }
   }
-  return {data.with_sequences(std::move(rows)), std::move(windows)};
+  return plan;
 }
 
 }  // namespace
@@ -59,60 +166,36 @@ Cutter::Cutter(const Options& options, Recursion recursion) : recursion_(recursi
   if (!options["warm_up"].is_null()) warm_up_ = options["warm_up"].as_integer();
 }
 
-std::vector<std::size_t> Cutter::solve_long(const Problem& problem, bool looks_ahead,
-                                            const std::function<Seams(const Cut&)>& attempt) const {
-  const Dataset& data = problem.data;
-  const std::size_t threshold =
-      warm_up_ ? least_warm_ups * *warm_up_
-               : std::clamp(data.steps() / (most_lanes / 2), shortest_cut, always_cut);
-  std::vector<std::size_t> cut;
-  std::vector<std::size_t> whole;
-  std::size_t longest = 0;
-  for (std::size_t sequence = 0; sequence < data.size(); ++sequence) {
-    (data[sequence].length >= threshold && warm_up_ != 0 ? cut : whole).push_back(sequence);
-    longest = std::max(longest, data[sequence].length);
+Solution Cutter::solve(const Problem& problem, Reach reach, const BatchWork& work) const {
+  Plan plan = plan_cuts(problem, warm_up_, recursion_, reach);
+  Ledger ledger(problem, reach, work);
+  std::vector<Window> pending = std::move(plan.whole);
+  std::size_t ids = problem.data.size();
+  for (std::size_t round = 0;; ++round) {
+    for (CutSequence& cut : plan.cut) cut.add_new_windows(ids, pending);
+    ledger.work_on(std::move(pending), ids);
+    if (plan.cut.empty()) break;
+
+    std::vector<std::size_t> retired;
+    std::size_t failed = 0;
+    for (CutSequence& cut : plan.cut) {
+      // Mending one seam can show up the next, which must not go on for long.
+      failed +=
+          cut.mend(ledger.findings(), round < patient_rounds ? plan.longest_warm_up : 0, retired);
+    }
+    log_detail(failed == 0 ? cat("every seam held, from a warm-up of ", plan.warm_up, " steps")
+                           : cat(count_of(failed, "seam"), " failed"));
+    if (failed == 0) break;
+    pending = ledger.retire(std::move(retired));
   }
-  if (cut.empty()) return whole;
 
-  const std::size_t most = std::min(longest / least_warm_ups, longest_warm_up);
-  std::size_t warm_up = warm_up_ ? *warm_up_ : steps_to_forget(problem, cut, recursion_, most);
-  for (int tries = 0; warm_up <= most && tries < most_attempts; ++tries, warm_up *= 3) {
-    const Seams seams = attempt(cut_up(data, cut, warm_up, looks_ahead));
-    log_detail(
-        cat("a warm-up of ", warm_up, seams == Seams::hold ? " steps held" : " steps failed"));
-    if (seams == Seams::hold) return whole;
-    if (seams == Seams::hopeless) break;
-  }
-  whole.insert(whole.end(), cut.begin(), cut.end());
-  return whole;
-}
-
-bool are_proportional(std::span<const double> a, std::span<const double> b) {
-  const double ratio = sum(a) / sum(b);
-  return std::ranges::equal(
-      a, b, [&](double x, double y) { return std::abs(x - ratio * y) <= seam_tolerance * x; });
-}
-
-bool differ_by_a_constant(std::span<const double> a, std::span<const double> b) {
-  const double gap = *std::ranges::max_element(a) - *std::ranges::max_element(b);
-  return std::isfinite(gap) && std::ranges::equal(a, b, [&](double x, double y) {
-           if (x == log_zero || y == log_zero) return x == y;
-           return std::abs(x - y - gap) <= seam_tolerance * (1 + std::abs(x) / 100);
-         });
-}
-
-void copy_lane(ConstTile tile, std::size_t lane, std::span<double> out) {
-  for (std::size_t state = 0; state < tile.rows; ++state) out[state] = tile(state, lane);
-}
-
-std::vector<SeamMark> seam_marks(std::span<const Window> windows) {
-  std::vector<SeamMark> marks;
-  for (std::size_t lane = 0; lane < windows.size(); ++lane) {
-    if (!windows[lane].is_first) marks.push_back({windows[lane].core_first, lane, false});
-    if (!windows[lane].is_last) marks.push_back({windows[lane].core_end, lane, true});
-  }
-  std::ranges::stable_sort(marks, {}, &SeamMark::step);
-  return marks;
+  Solution solution{.statistics = ledger.take_statistics()};
+  solution.log_weights.reserve(problem.data.size());
+  for (const Finding& finding : ledger.findings().first(problem.data.size()))
+    solution.log_weights.push_back(finding.log_weight);
+  for (const CutSequence& cut : plan.cut)
+    solution.log_weights[cut.sequence()] = cut.log_weight(ledger.findings());
+  return solution;
 }
 
 }  // namespace baum

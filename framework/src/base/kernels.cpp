@@ -1,6 +1,8 @@
 #include "baum/base/kernels.hpp"
 
+#include <array>
 #include <limits>
+#include <numbers>
 
 #ifdef __SSE__
 #include <xmmintrin.h>
@@ -10,7 +12,6 @@
 #define HWY_TARGET_INCLUDE "base/kernels.cpp"
 #include <hwy/foreach_target.h>
 // Highway's own headers must follow foreach_target.h.
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include "baum/base/simd-inl.hpp"
@@ -64,12 +65,23 @@ HWY_INLINE void product(ConstTile left, ConstTile right, Tile out, std::size_t t
   if constexpr (rows > 1) product<Ring, rows - 1>(left, right, out, top);
 }
 
+/// With few columns, a patch takes more rows to keep its accumulators busy.
+template <typename Ring>
+HWY_INLINE void product_of(const ConstTile& left, const ConstTile& right, const Tile& out) {
+  constexpr std::size_t tall = 2 * patch_rows;
+  std::size_t top = 0;
+  if (out.columns <= accumulators / tall * hn::MaxLanes(Wide())) {
+    for (; top + tall <= out.rows; top += tall) product_rows<Ring, tall>(left, right, out, top);
+  }
+  product<Ring>(left, right, out, top);
+}
+
 void multiply(const ConstTile& left, const ConstTile& right, const Tile& out) {
-  product<SumOfProducts>(in_registers(left), in_registers(right), in_registers(out));
+  product_of<SumOfProducts>(in_registers(left), in_registers(right), in_registers(out));
 }
 
 void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out) {
-  product<MaxOfSums>(in_registers(left), in_registers(right), in_registers(out));
+  product_of<MaxOfSums>(in_registers(left), in_registers(right), in_registers(out));
 }
 
 struct InnerProducts {
@@ -121,29 +133,113 @@ void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weig
   inner_products({left, right, weights, out});
 }
 
-void exponentiate_columns(Tile table, double* shifts) {
-  for_each_group<2>(table.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+void add_rows(const ConstTile& table, double* totals) {
+  for_each_vector(table.columns, [&](auto d, std::size_t first) BAUM_KERNEL_LAMBDA {
+    auto total = hn::Zero(d);
+    for (std::size_t row = 0; row < table.rows; ++row)
+      total = hn::Add(total, hn::LoadU(d, &table(row, first)));
+    hn::StoreU(hn::Add(total, hn::LoadU(d, totals + first)), d, totals + first);
+  });
+}
+
+/// Calls `put(d, row, column, mantissa, exponent)` with the exponential of each shifted entry. The
+/// library's Exp would join the two parts, and lose what is below the range of a double.
+template <typename Put>
+HWY_INLINE void split_exponentials(Tile table, double* shifts, const Put& put) {
+  // The series of exp, which is exact to rounding within ln(2) / 2 of 0.
+  constexpr auto series = [] {
+    std::array<double, 13> terms{1};
+    for (std::size_t n = 1; n < terms.size(); ++n) terms[n] = terms[n - 1] / static_cast<double>(n);
+    return terms;
+  }();
+  // ln 2 in two parts, the first so short that its multiples are exact.
+  constexpr double ln2_high = 0x1.62e42p-1;
+  constexpr double ln2_low = 0x1.fdf473de6af28p-22;
+  for_each_group<4>(table.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+    const auto at = [&](std::size_t row, std::size_t v) BAUM_KERNEL_LAMBDA {
+      return hn::LoadU(G::d, &table(row, first + v * G::lanes));
+    };
     // A finite shift keeps a column of log_zero from turning into NaN.
     typename G::Vector tops[G::count];
     BAUM_UNROLL for (auto& top : tops) top = hn::Set(G::d, std::numeric_limits<double>::lowest());
     for (std::size_t row = 0; row < table.rows; ++row) {
-      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-        tops[v] = hn::Max(tops[v], hn::LoadU(G::d, &table(row, first + v * G::lanes)));
-      }
+      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) tops[v] = hn::Max(tops[v], at(row, v));
     }
     BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
       hn::StoreU(tops[v], G::d, shifts + first + v * G::lanes);
     }
-    // Exp converts its argument to an integer, so it must be given no infinity.
-    const auto gives_zero = hn::Set(G::d, -800.0);
     for (std::size_t row = 0; row < table.rows; ++row) {
+      typename G::Vector exponents[G::count];
+      typename G::Vector rests[G::count];
+      typename G::Vector sums[G::count];
       BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-        double* const at = &table(row, first + v * G::lanes);
-        const auto shifted = hn::Max(hn::Sub(hn::LoadU(G::d, at), tops[v]), gives_zero);
-        hn::StoreU(hn::Exp(G::d, shifted), G::d, at);
+        const auto x = hn::Sub(at(row, v), tops[v]);
+        exponents[v] = hn::Round(hn::Mul(x, hn::Set(G::d, std::numbers::log2e)));
+        const auto rest = hn::NegMulAdd(exponents[v], hn::Set(G::d, ln2_low),
+                                        hn::NegMulAdd(exponents[v], hn::Set(G::d, ln2_high), x));
+        // Far out, or at log_zero, the exponent is all that there is to say.
+        rests[v] = hn::IfThenElseZero(hn::Lt(hn::Abs(rest), hn::Set(G::d, 0.5)), rest);
+        sums[v] = hn::Set(G::d, series.back());
+      }
+      BAUM_UNROLL for (std::size_t n = 2; n <= series.size(); ++n) {
+        BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+          sums[v] = hn::MulAdd(sums[v], rests[v], hn::Set(G::d, series[series.size() - n]));
+        }
+      }
+      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+        put(G::d, row, first + v * G::lanes, sums[v], exponents[v]);
       }
     }
   });
+}
+
+void exponentiate_whole(Tile table, double* shifts) {
+  split_exponentials(
+      table, shifts,
+      [&](auto d, std::size_t row, std::size_t n, auto mantissa, auto exponent) BAUM_KERNEL_LAMBDA {
+        hn::StoreU(hn::Mul(mantissa, power_of_two(d, exponent)), d, &table(row, n));
+      });
+}
+
+void exponentiate_in_parts(Tile table, double* shifts, Tile exponents) {
+  split_exponentials(table, shifts,
+                     [&](auto d, std::size_t row, std::size_t n, auto mantissa, auto exponent)
+                         BAUM_KERNEL_LAMBDA {
+                           hn::StoreU(mantissa, d, &table(row, n));
+                           hn::StoreU(exponent, d, &exponents(row, n));
+                         });
+}
+
+Extent extent_of(std::span<const double> values) {
+  Extent extent;
+  // Few runs hold a new extreme, and only those are looked at value by value.
+  for_each_group<16>(values.size(), [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+    const auto least = hn::Set(G::d, extent.least);
+    const auto most = hn::Set(G::d, extent.most);
+    auto is_inside = hn::Eq(least, least);
+    BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+      const auto x = hn::LoadU(G::d, &values[first + v * G::lanes]);
+      is_inside = hn::And(is_inside, hn::And(hn::Ge(x, least), hn::Le(x, most)));
+    }
+    if (hn::AllTrue(G::d, is_inside)) return;
+    for (const double x : values.subspan(first, G::count * G::lanes))
+      extent = {std::min(extent.least, x), std::max(extent.most, x), extent.has_nan || x != x};
+  });
+  return extent;
+}
+
+bool is_below_infinity(ConstTile table) {
+  bool is_below = true;
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    for_each_group<8>(table.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+      auto total = hn::LoadU(G::d, &table(row, first));
+      BAUM_UNROLL for (std::size_t v = 1; v < G::count; ++v) {
+        total = hn::Add(total, hn::LoadU(G::d, &table(row, first + v * G::lanes)));
+      }
+      is_below &= hn::AllTrue(G::d, hn::Lt(total, hn::Set(G::d, -log_zero)));
+    });
+  }
+  return is_below;
 }
 
 std::int64_t target() { return HWY_TARGET; }
@@ -157,7 +253,11 @@ namespace baum {
 HWY_EXPORT(multiply);
 HWY_EXPORT(max_plus);
 HWY_EXPORT(add_weighted_inner_products);
-HWY_EXPORT(exponentiate_columns);
+HWY_EXPORT(add_rows);
+HWY_EXPORT(exponentiate_whole);
+HWY_EXPORT(exponentiate_in_parts);
+HWY_EXPORT(extent_of);
+HWY_EXPORT(is_below_infinity);
 HWY_EXPORT(target);
 
 void multiply(const ConstTile& left, const ConstTile& right, const Tile& out) {
@@ -172,9 +272,21 @@ void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weig
   HWY_DYNAMIC_DISPATCH(add_weighted_inner_products)(left, right, weights, out);
 }
 
-void exponentiate_columns(Tile table, std::span<double> shifts) {
-  HWY_DYNAMIC_DISPATCH(exponentiate_columns)(table, shifts.data());
+void add_rows(const ConstTile& table, double* totals) {
+  HWY_DYNAMIC_DISPATCH(add_rows)(table, totals);
 }
+
+void exponentiate_columns(Tile table, std::span<double> shifts) {
+  HWY_DYNAMIC_DISPATCH(exponentiate_whole)(table, shifts.data());
+}
+
+void exponentiate_columns(Tile table, std::span<double> shifts, Tile exponents) {
+  HWY_DYNAMIC_DISPATCH(exponentiate_in_parts)(table, shifts.data(), exponents);
+}
+
+Extent extent_of(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(extent_of)(values); }
+
+bool is_below_infinity(ConstTile table) { return HWY_DYNAMIC_DISPATCH(is_below_infinity)(table); }
 
 std::string simd_target() { return hwy::TargetName(HWY_DYNAMIC_DISPATCH(target)()); }
 

@@ -1,22 +1,18 @@
 #include "baum/base/matrix.hpp"
 
+#include <sys/mman.h>
+
 #include <cmath>
 #include <numeric>
 
 namespace baum {
 
-void transpose(ConstTile from, Tile to) {
-  // Square patches keep both the rows read and the rows written in cache.
-  constexpr std::size_t patch = 16;
-  for (std::size_t top = 0; top < from.rows; top += patch) {
-    for (std::size_t left = 0; left < from.columns; left += patch) {
-      for (std::size_t row = top; row < std::min(top + patch, from.rows); ++row) {
-        for (std::size_t column = left; column < std::min(left + patch, from.columns); ++column) {
-          to(column, row) = from(row, column);
-        }
-      }
-    }
-  }
+void prefer_large_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t large_page = std::size_t{2} << 20;
+  if (bytes >= 2 * large_page && std::align(large_page, large_page, start, bytes) != nullptr)
+    madvise(start, bytes - bytes % large_page, MADV_HUGEPAGE);
+#endif
 }
 
 Matrix transposed(ConstTile table) {

@@ -124,13 +124,6 @@ Names numbered(std::size_t count) {
   return names;
 }
 
-std::string_view trim(std::string_view text) {
-  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 bool is_ascii(std::string_view text) {
   unsigned char bits = 0;
   for (const char letter : text) bits |= static_cast<unsigned char>(letter);

@@ -129,7 +129,7 @@ void expectations_match_enumeration(const Subject& subject) {
       for (const auto& path : all.paths) {
         if (path.first == log_zero) break;
         expected.blend(1, std::exp(path.first - all.log_total),
-                       count_paths(problem, [&](std::size_t) { return std::span(path.second); }));
+                       count_paths(problem, [&](std::size_t) { return path.second; }));
       }
       expected.log_likelihood() += all.log_total;
     }

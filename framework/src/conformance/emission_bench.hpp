@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "conformance/law.hpp"
 
 namespace baum::conformance {
@@ -12,7 +14,11 @@ class EmissionBench {
   explicit EmissionBench(const Subject& subject);
 
   std::size_t states() const { return emission->states().size(); }
-  Block all() const { return {columns, 0, size}; }
+  /// Valid until the next call.
+  Block all() const {
+    blocks_.open(columns, std::array{Sequence{0, size}});
+    return blocks_.all();
+  }
   void adapt(Emission& to) const;
   /// Gives each state the observations of the next.
   void swap_weights();
@@ -33,6 +39,8 @@ class EmissionBench {
 
  private:
   void expect_peak(const Emission& of, double height) const;
+
+  mutable Blocks blocks_;
 };
 
 }  // namespace baum::conformance

@@ -89,7 +89,7 @@ void expect_same_parameters(const ModelPart& actual, const ModelPart& expected,
 
 void make_missing(Column& column, std::size_t row) {
   column.has_missing = true;
-  column.is_symbolic() ? void(column.symbols[row] = missing_symbol) : void(column.reals[row] = NAN);
+  column.is_symbolic() ? column.symbols.set(row, missing_symbol) : void(column.reals[row] = NAN);
 }
 
 void under(const std::string& circumstances, const std::function<void()>& test) {

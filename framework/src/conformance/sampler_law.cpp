@@ -177,7 +177,7 @@ void test_state(const Emission& emission, State state, std::optional<std::size_t
   std::vector<Column> probed = to_columns(emission, probes.tile());
   for (std::size_t n = 0; absent && n < probe_count; ++n) make_missing(probed[*absent], n);
   GuardedTile out(emission.states().size(), probe_count);
-  emission.log_densities({probed, 0, probe_count}, out.tile());
+  emission.log_densities(Blocks(probed, {0, probe_count}).all(), out.tile());
   const Matrix densities = out.written("log_densities");
   for (std::size_t n = 0; n < probe_count; ++n) weights[n] *= std::exp(densities(state, n));
 

@@ -29,11 +29,13 @@ class Bench {
     const Dataset data({.covariates = columns}, std::vector{rows_drawn});
     transition->adapt(data.summarise(data.covariates()));
     transition->refresh();
+    blocks.open(columns, data.sequences());
+    drawn = blocks.all();
   }
 
   State size() const { return static_cast<State>(transition->inner_size()); }
   Block covariates(std::size_t first, std::size_t count = 1) const {
-    return {columns, first, count};
+    return drawn.slice(first, count);
   }
 
   std::vector<Edge> edges(const Transition& of, State from, std::size_t row) const {
@@ -113,6 +115,8 @@ class Bench {
   Random random{2};
   std::unique_ptr<Transition> transition;
   std::vector<Column> columns;
+  Blocks blocks;
+  Block drawn;
 };
 
 void weights_are_distributions(const Subject& subject) {

@@ -1,10 +1,14 @@
+// zlib's own gzread waits for a full buffer, which would hold up a stream.
+
 #include "baum/data/byte_file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "baum/base/error.hpp"
 #include "baum/base/text.hpp"
@@ -13,11 +17,16 @@ namespace baum {
 namespace {
 
 constexpr std::size_t read_size = 1 << 16;
+constexpr std::string_view gzip_mark = "\x1f\x8b";
 
-gzFile open(const std::filesystem::path& file) {
-  gzFile opened = file == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(file.c_str(), "rbe");
-  if (opened == nullptr)
-    throw InputError(cat("cannot open: ", std::generic_category().message(errno)));
+std::function<void()>& action_before_reading() {
+  thread_local std::function<void()> action;
+  return action;
+}
+
+int open_file(const std::filesystem::path& file) {
+  const int opened = file == "-" ? dup(STDIN_FILENO) : open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (opened < 0) throw InputError(cat("cannot open: ", std::generic_category().message(errno)));
   return opened;
 }
 
@@ -29,25 +38,76 @@ double size_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-ByteFile::ByteFile(const std::filesystem::path& file)
-    : file_(open(file), &gzclose), size_(size_of(file)), progress_("reading", size_) {}
+BeforeReading::BeforeReading(std::function<void()> action) {
+  action_before_reading() = std::move(action);
+}
 
-bool ByteFile::is_plain_file() const { return size_ > 0 && gzdirect(file_.get()) != 0; }
+BeforeReading::~BeforeReading() { action_before_reading() = nullptr; }
+
+bool BeforeReading::is_set() { return action_before_reading() != nullptr; }
+
+ByteFile::ByteFile(const std::filesystem::path& file)
+    : descriptor_(open_file(file)), size_(size_of(file)), progress_("reading", size_) {}
+
+ByteFile::~ByteFile() {
+  if (unzipper_) inflateEnd(unzipper_.get());
+  close(descriptor_);
+}
+
+bool ByteFile::read_raw(std::string& bytes) {
+  const std::size_t before = bytes.size();
+  bytes.resize(before + read_size);
+  ssize_t count = 0;
+  while ((count = ::read(descriptor_, bytes.data() + before, read_size)) < 0) {
+    if (errno != EINTR)
+      throw InputError(cat("cannot read: ", std::generic_category().message(errno)));
+  }
+  bytes.resize(before + static_cast<std::size_t>(count));
+  progress_.advance(static_cast<double>(count));
+  return count > 0;
+}
+
+bool ByteFile::is_at_gzip_member() {
+  while (raw_.size() < gzip_mark.size() && gzip_mark.starts_with(raw_) && read_raw(raw_)) {
+  }
+  return raw_.starts_with(gzip_mark);
+}
+
+bool ByteFile::unzip(std::string& bytes) {
+  const std::size_t before = bytes.size();
+  while (bytes.size() == before) {
+    // As gzip does, this joins members and passes over what follows the last.
+    if (is_between_members_ && !is_at_gzip_member()) return false;
+    bytes.resize(before + 4 * read_size);
+    z_stream& stream = *unzipper_;
+    stream.next_in = reinterpret_cast<Bytef*>(raw_.data());
+    stream.avail_in = static_cast<uInt>(raw_.size());
+    stream.next_out = reinterpret_cast<Bytef*>(bytes.data() + before);
+    stream.avail_out = 4 * read_size;
+    const int code = inflate(&stream, Z_SYNC_FLUSH);
+    raw_.erase(0, raw_.size() - stream.avail_in);
+    bytes.resize(bytes.size() - stream.avail_out);
+    is_between_members_ = code == Z_STREAM_END;
+    if (is_between_members_) {
+      inflateReset(&stream);
+    } else if (code != Z_OK && (code != Z_BUF_ERROR || !read_raw(raw_))) {
+      throw InputError("the gzip data is damaged or cut short");
+    }
+  }
+  return true;
+}
 
 bool ByteFile::read(std::string& bytes) {
-  const std::size_t before = bytes.size();
-  const z_off_t offset = gzoffset(file_.get());
-  bytes.resize(before + read_size);
-  const int count = gzread(file_.get(), bytes.data() + before, read_size);
-  const int system_error = errno;
-  int code = Z_OK;
-  gzerror(file_.get(), &code);
-  if (code == Z_ERRNO)
-    throw InputError(cat("cannot read: ", std::generic_category().message(system_error)));
-  if (code != Z_OK) throw InputError("the gzip data is damaged or cut short");
-  bytes.resize(before + static_cast<std::size_t>(count));
-  progress_.advance(static_cast<double>(gzoffset(file_.get()) - offset));
-  return count > 0;
+  if (BeforeReading::is_set()) action_before_reading()();
+  if (!std::exchange(has_begun_, true)) {
+    if (!is_at_gzip_member()) {
+      bytes += raw_;
+      return !raw_.empty();
+    }
+    unzipper_ = std::make_unique<z_stream>();
+    if (inflateInit2(unzipper_.get(), MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
+  }
+  return unzipper_ ? unzip(bytes) : read_raw(bytes);
 }
 
 }  // namespace baum

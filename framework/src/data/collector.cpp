@@ -23,9 +23,25 @@ void close_vocabulary(Column& column, const Vocabulary& collected) {
   for (const std::string& name : collected.names()) {
     renumbered.push_back(column.spec.symbols->find(name));
   }
-  for (Symbol& symbol : column.symbols) {
-    if (symbol != missing_symbol) symbol = renumbered[symbol];
+  if (std::ranges::is_sorted(renumbered)) return;
+  constexpr std::size_t stretch = 4096;
+  for (std::size_t first = 0; first < column.size(); first += stretch) {
+    std::vector<Symbol> run =
+        column.symbols.unpacked(first, std::min(stretch, column.size() - first));
+    for (Symbol& symbol : run) symbol = symbol == missing_symbol ? symbol : renumbered[symbol];
+    column.symbols.write(first, run);
   }
+}
+
+/// The column's values at `rows`, in memory of their own.
+template <typename Row>
+void gather(Column& column, std::size_t count, const Row& row) {
+  Column gathered{.spec = column.spec, .has_missing = column.has_missing};
+  for (std::size_t index = 0; index < count; ++index) {
+    column.is_symbolic() ? gathered.symbols.push_back(column.symbols[row(index)])
+                         : gathered.reals.push_back(column.numbers()[row(index)]);
+  }
+  column = std::move(gathered);
 }
 
 }  // namespace
@@ -63,9 +79,9 @@ std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& of
                " of data, and the one before it ", before));
   }
   for (Column& column : columns_) {  // borrowed memory cannot grow
-    if (column.keeper) column.reals.assign(column.borrowed.begin(), column.borrowed.end());
-    column.keeper.reset();
+    if (column.keeper) gather(column, column.size(), std::identity());
   }
+  scanned_ = {};
   return specs;
 }
 
@@ -93,14 +109,19 @@ void Collector::begin_run(std::size_t sequence) {
 }
 
 void Collector::begin_sequence(std::string_view name) {
-  sources_.push_back({std::string(name), position_});
+  sources_.push_back({std::string(name), position_, lengths_.size()});
   lengths_.push_back(0);
-  begin_run(sources_.size() - 1);
+  begin_run(lengths_.size() - 1);
+}
+
+const Dataset::Source& Collector::source_of(std::size_t sequence) const {
+  if (sources_.size() == lengths_.size()) return sources_[sequence];
+  return *(std::ranges::upper_bound(sources_, sequence, {}, &Dataset::Source::first_id) - 1);
 }
 
 void Collector::continue_sequence(std::string_view name) {
-  if (!named_in_file_.empty() && sources_[runs_.back().sequence].name == name) return;
-  const auto [entry, is_new] = named_in_file_.emplace(name, sources_.size());
+  if (!named_in_file_.empty() && source_of(runs_.back().sequence).name == name) return;
+  const auto [entry, is_new] = named_in_file_.emplace(name, lengths_.size());
   if (is_new) {
     begin_sequence(name);
   } else {
@@ -111,13 +132,13 @@ void Collector::continue_sequence(std::string_view name) {
 std::string Collector::describe_step(std::size_t row) const {
   const auto after = std::ranges::upper_bound(runs_, row, {}, &Run::first);
   const Run& run = *(after - 1);
-  std::size_t step = row - run.first;
+  std::size_t step = steps_drained(run.sequence) + row - run.first;
   for (auto earlier = runs_.begin(); earlier + 1 != after; ++earlier) {
     if (earlier->sequence == run.sequence) step += (earlier + 1)->first - earlier->first;
   }
-  const std::string& name = sources_[run.sequence].name;
-  return cat("(sequence ", name.empty() ? std::to_string(run.sequence) : quote(name), ", step ",
-             step, ')');
+  const std::string& name = source_of(run.sequence).name;
+  return cat("(sequence ", name.empty() ? std::to_string(forgotten_ + run.sequence) : quote(name),
+             ", step ", step, ')');
 }
 
 Symbol Collector::encode(std::size_t column, std::string_view text) {
@@ -170,11 +191,17 @@ void Collector::refuse_number(std::size_t column, std::size_t row, double value)
 void Collector::put_missing(std::size_t column) {
   if (columns_[column].is_symbolic()) return put_symbol(column, missing_symbol);
   columns_[column].reals.push_back(missing_real);
+  columns_[column].has_missing = true;
+}
+
+void Collector::put_steps(std::span<const Symbol> symbols) {
+  if (!columns_.empty() && !is_label_column(0)) columns_[0].symbols.append(symbols);
+  steps_ += symbols.size();
 }
 
 void Collector::put_label(std::string_view text) {
   if (!wants_labels()) return;
-  columns_.back().symbols.resize(steps_, missing_symbol);  // the steps that had none
+  columns_.back().symbols.pad_to(steps_);  // the steps that had none
   put_text(label_column(), text);
 }
 
@@ -187,36 +214,40 @@ void Collector::bring_sequences_together() {
       rows[next_row[runs_[run].sequence]++] = row;
     }
   }
-  for (Column& column : columns_) column.gather(Column(column), rows);
+  for (Column& column : columns_)
+    gather(column, steps_, [&](std::size_t row) { return rows[row]; });
+}
+
+Dataset::Storage Collector::take_columns(bool is_labelled) {
+  const auto labels = std::make_move_iterator(columns_.end() - (is_labelled ? 1 : 0));
+  const auto covariates = labels - std::ssize(request_.covariates);
+  return {.observations = {std::make_move_iterator(columns_.begin()), covariates},
+          .covariates = {covariates, labels},
+          .labels = {labels, std::make_move_iterator(columns_.end())},
+          .knows_missing_reals = true};
 }
 
 Dataset Collector::finish() && {
   if (steps_ == 0) throw InputError(position_.at(0), "there is no data");
   begin_run(0);  // closes the last real run
   if (const auto empty = std::ranges::find(lengths_, 0); empty != lengths_.end()) {
-    const Dataset::Source& source = sources_[static_cast<std::size_t>(empty - lengths_.begin())];
+    const Dataset::Source& source = source_of(static_cast<std::size_t>(empty - lengths_.begin()));
     throw InputError(source.position, cat("sequence ", quote(source.name), " is empty"));
   }
 
   const bool is_labelled =
       wants_labels() && std::ranges::any_of(columns_.back().symbols,
                                             [](Symbol label) { return label != missing_symbol; });
-  if (is_labelled) columns_.back().symbols.resize(steps_, missing_symbol);
+  if (is_labelled) columns_.back().symbols.pad_to(steps_);
   if (wants_labels() && !is_labelled) columns_.pop_back();
-  const auto observed =
-      std::ssize(columns_) - std::ssize(request_.covariates) - (is_labelled ? 1 : 0);
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     close_vocabulary(columns_[column], collected_[column]);
   }
-  if (runs_.size() > sources_.size() + 1) bring_sequences_together();
+  if (runs_.size() > lengths_.size() + 1) bring_sequences_together();
 
-  const auto first = std::make_move_iterator(columns_.begin());
-  const auto labels = first + observed + std::ssize(request_.covariates);
-  return {{.observations = {first, first + observed},
-           .covariates = {first + observed, labels},
-           .labels = {labels, labels + (is_labelled ? 1 : 0)},
-           .sources = std::move(sources_)},
-          lengths_};
+  Dataset::Storage storage = take_columns(is_labelled);
+  storage.sources = std::move(sources_);
+  return {std::move(storage), lengths_};
 }
 
 Dataset collect(Request request, const Feed& feed) {

@@ -35,6 +35,34 @@ std::size_t count_codes(Typed<Value> values) {
   return has_zero ? count : 0;
 }
 
+/// How many of the first symbols are named by their own numbers.
+std::size_t count_own_numbers(const Vocabulary& vocabulary) {
+  Symbol count = 0;
+  while (count < std::ssize(vocabulary) && vocabulary[count] == std::to_string(count)) ++count;
+  return static_cast<std::size_t>(count);
+}
+
+/// Copies values that need no translation, in a loop that vectorises. False if some do need it.
+template <typename Value>
+bool copy_own_numbers(Typed<Value> values, std::size_t first, std::size_t bound,
+                      std::span<Symbol> out) {
+  if constexpr (std::is_integral_v<Value>) {
+    if (values.array.stride != sizeof(Value)) return false;
+    values.array.stride = sizeof(Value);  // now known to the compiler
+    using Wide =
+        std::conditional_t<(sizeof(Value) < 4), std::uint32_t, std::make_unsigned_t<Value>>;
+    const auto largest = static_cast<Wide>(bound - 1);
+    Wide signs = 0;
+    for (std::size_t n = 0; n < out.size(); ++n) {
+      const auto value = static_cast<Wide>(+values[first + n]);
+      signs |= value | (largest - value);
+      out[n] = static_cast<Symbol>(value);
+    }
+    return static_cast<std::make_signed_t<Wide>>(signs) >= 0;
+  }
+  return false;
+}
+
 }  // namespace
 
 void Collector::add_sequences(std::span<const std::int64_t> lengths, std::size_t steps) {
@@ -47,31 +75,58 @@ void Collector::add_sequences(std::span<const std::int64_t> lengths, std::size_t
     refuse(cat("the lengths sum to ", decimals(total, 0), ", and the data has ",
                count_of(steps, "step")));
   }
+  sources_.push_back({{}, position_, lengths_.size()});
   for (const std::int64_t length : lengths) {
-    begin_sequence();
+    lengths_.push_back(0);
+    begin_run(lengths_.size() - 1);
     steps_ += static_cast<std::size_t>(length);
   }
+}
+
+// The columns of a table stored by rows lie in the same memory, so one scan serves them all.
+Extent Collector::extent_around(const Numbers& numbers) {
+  const std::span<const double> all(numbers.data, (numbers.size - 1) * numbers.stride + 1);
+  const bool is_next =
+      numbers.stride > 1 && all.size() == scanned_.size() && all.data() == scanned_.data() + 1;
+  if (is_next) {
+    const Extent& known = scanned_extent_;
+    scanned_extent_ = {std::min(known.least, all.back()), std::max(known.most, all.back()),
+                       known.has_nan || std::isnan(all.back())};
+  } else {
+    scanned_extent_ = extent_of(all);
+  }
+  scanned_ = all;
+  return scanned_extent_;
 }
 
 template <typename Values>
 void Collector::put_reals(std::size_t column, const Values& values) {
   const Array& array = values.array;
+  if (array.size == 0) return;
   Column& target = columns_[column];
   const std::size_t first = target.size();
-  if (std::is_same_v<Values, Typed<double>> && first == 0 && array.keeper &&
-      array.stride == sizeof(double) &&
-      reinterpret_cast<std::uintptr_t>(array.data) % alignof(double) == 0) {
-    target.borrowed = {static_cast<const double*>(array.data), array.size};
+  const auto stride = static_cast<std::size_t>(array.stride) / sizeof(double);
+  Numbers added;
+  if (std::is_same_v<Values, Typed<double>> && first == 0 && array.keeper && stride >= 1 &&
+      stride <= 2 * columns_.size() &&
+      (reinterpret_cast<std::uintptr_t>(array.data) | array.stride) % alignof(double) == 0) {
+    added = target.borrowed = {static_cast<const double*>(array.data), array.size, stride};
     target.keeper = array.keeper;
   } else {
     target.reals.resize(first + array.size);
     for (std::size_t row = 0; row < array.size; ++row)
       target.reals[first + row] = static_cast<double>(values[row]);
+    added = {&target.reals[first], array.size};
   }
-  const std::span<const double> numbers = target.numbers();
   const ColumnSpec spec = target.spec;  // a copy stays in registers
-  for (std::size_t row = first; row < numbers.size(); ++row) {
-    if (!spec.admits(numbers[row])) refuse_number(column, row, numbers[row]);
+  const Extent extent = extent_around(added);
+  if (spec.kind == ColumnKind::real && !extent.has_nan && spec.admits(extent.least) &&
+      spec.admits(extent.most)) {
+    return;
+  }
+  for (std::size_t row = 0; row < added.size; ++row) {
+    if (!spec.admits(added[row])) refuse_number(column, first + row, added[row]);
+    target.has_missing |= std::isnan(added[row]);
   }
 }
 
@@ -85,22 +140,31 @@ void Collector::put_codes(std::size_t column, const Values& values) {
   constexpr Symbol unseen = -2;
   const Vocabulary* const listed = columns_[column].spec.symbols.get();
   std::vector<Symbol> known(
-      std::max<std::size_t>(listed != nullptr ? 2 * listed->size() : size, 256), unseen);
-  std::vector<Symbol>& symbols = columns_[column].symbols;
+      std::max<std::size_t>(
+          listed != nullptr ? 2 * listed->size() : std::min<std::size_t>(size, 1 << 22), 256),
+      unseen);
+  const std::size_t own_numbers =
+      count_own_numbers(listed != nullptr ? *listed : collected_[column]);
+  Symbols& symbols = columns_[column].symbols;
   symbols.reserve(symbols.size() + size);
   std::array<Symbol, 1024> run{};
+  bool took_whole_run = true;
   for (std::size_t row = 0; row < size;) {
     // A run of values that were met before takes no calls.
     const std::size_t most = std::min(run.size(), size - row);
-    std::size_t count = 0;
+    const bool may_copy = own_numbers > 0 && took_whole_run;
+    std::size_t count =
+        may_copy && copy_own_numbers(values, row, own_numbers, std::span(run).first(most)) ? most
+                                                                                           : 0;
     for (; count < most; ++count) {
       const auto value = values[row + count];
       if (!is_code(value, known.size()) || known[static_cast<std::size_t>(value)] == unseen) break;
       run[count] = known[static_cast<std::size_t>(value)];
     }
-    symbols.insert(symbols.end(), run.begin(), run.begin() + count);
+    symbols.append(std::span(run).first(count));
     row += count;
-    if (count == most) continue;
+    took_whole_run = count == most;
+    if (took_whole_run) continue;
 
     const auto value = values[row++];
     if constexpr (std::is_floating_point_v<decltype(value)>) {
@@ -108,7 +172,8 @@ void Collector::put_codes(std::size_t column, const Values& values) {
     } else {
       put_text(column, std::to_string(value));
     }
-    if (is_code(value, known.size())) known[static_cast<std::size_t>(value)] = symbols.back();
+    if (is_code(value, known.size()))
+      known[static_cast<std::size_t>(value)] = symbols[symbols.size() - 1];
   }
 }
 

@@ -42,8 +42,10 @@ NpyFile::NpyFile(const std::filesystem::path& path) {
 
 void NpyFile::load(const std::filesystem::path& path) {
   namespace ipc = boost::interprocess;
-  if (ByteFile file(path); !file.is_plain_file()) {
-    const auto bytes = std::make_shared<std::string>();
+  ByteFile file(path);
+  const auto bytes = std::make_shared<std::string>();
+  file.read(*bytes);
+  if (!file.is_plain_file()) {
     while (file.read(*bytes)) {
     }
     data_ = *bytes;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "baum/data/byte_file.hpp"
 
@@ -78,7 +79,7 @@ bool TextFile::fill() {
   buffer_.erase(0, start_);
   start_ = 0;
   const std::size_t before = buffer_.size();
-  const Position next_line = position_.at(position_.line + 1);
+  const Position next_line = position_.at(position_.line + (is_at_line_end_ ? 1 : 0));
   if (before > longest_line)
     throw InputError(next_line, "the line is longer than the limit, 1 GiB");
   if (!blaming(next_line, [&] { return bytes_->read(buffer_); })) return false;
@@ -99,10 +100,27 @@ bool TextFile::fill() {
   return true;
 }
 
-bool TextFile::next(std::string_view& line) {
+// A piece ends after a space between words, or else before an ASCII character that is no space:
+// any other might yet be joined by an accent, or be trimmed off the end of its line.
+std::size_t TextFile::end_of_piece(Pieces pieces, std::size_t from) const {
+  for (std::size_t at = buffer_.size(); pieces != Pieces::lines && at-- > from;) {
+    const bool is_space = buffer_[at] == ' ' || buffer_[at] == '\t';
+    if (pieces == Pieces::words && is_space) return at + 1;
+    if (pieces == Pieces::characters && !is_space && (buffer_[at] & 0x80) == 0 && at > start_)
+      return at;
+  }
+  return std::string::npos;
+}
+
+bool TextFile::next(std::string_view& line, Pieces pieces) {
   std::size_t end = buffer_.find('\n', start_);
-  while (end == std::string::npos) {
-    const std::size_t searched = buffer_.size() - start_;
+  bool ends_line = true;
+  for (std::size_t searched = start_; end == std::string::npos;) {
+    if (end = end_of_piece(pieces, searched); end != std::string::npos) {
+      ends_line = false;
+      break;
+    }
+    searched = buffer_.size() - start_;
     if (!fill()) {
       if (buffer_.empty()) return false;
       buffer_ += '\n';
@@ -110,8 +128,8 @@ bool TextFile::next(std::string_view& line) {
     end = buffer_.find('\n', searched);
   }
   line = std::string_view(buffer_).substr(start_, end - start_);
-  start_ = end + 1;
-  ++position_.line;
+  start_ = end + (ends_line ? 1 : 0);
+  if (std::exchange(is_at_line_end_, ends_line)) ++position_.line;
   if (is_ascii(line)) return true;
 
   // Files that were joined have a mark at the start of each part.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "baum/base/log.hpp"
+#include "baum/data/byte_file.hpp"
 #include "baum/experiment/config.hpp"
 
 namespace baum {
@@ -134,6 +135,21 @@ SavedModel::SavedModel(const Setting& config, const Environment& environment)
 Dataset SavedModel::read(const std::filesystem::path& file) const {
   const DataSource source(*registry_, config_["data"], file);
   return read(source.feed(source.test()));
+}
+
+void SavedModel::listen(const std::function<void(const Arrivals&)>& listener) const {
+  const DataSource source(*registry_, config_["data"], "-");
+  Collector collector(setup_.model.request(false));
+  bool has_data = false;
+  const auto hand_on = [&] {
+    const std::optional<Arrivals> arrivals = collector.drain();
+    if (arrivals) listener(*arrivals);
+    has_data |= arrivals.has_value();
+  };
+  const BeforeReading hook(hand_on);
+  source.feed(source.test())(collector);
+  hand_on();
+  if (!has_data) collector.refuse("there is no data");
 }
 
 std::size_t SavedModel::free_parameters() const {

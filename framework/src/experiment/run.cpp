@@ -22,10 +22,10 @@ double accuracy_of(const Dataset& all, const Assessment& assessment) {
   std::size_t right = 0;
   for (std::size_t index = 0; index < assessment.paths.size(); ++index) {
     const Sequence& sequence = assessment.possible[index];
-    const std::span<const State> labels =
-        Block(all.labels(), sequence.first, sequence.length).symbols(0);
-    for (std::size_t step = 0; step < labels.size(); ++step) {
-      right += labels[step] == assessment.paths[index].front().states[step] ? 1 : 0;
+    const Symbols& labels = all.labels()[0].symbols;
+    for (std::size_t step = 0; step < sequence.length; ++step) {
+      right +=
+          labels[sequence.first + step] == assessment.paths[index].front().states[step] ? 1 : 0;
     }
   }
   return static_cast<double>(right) / static_cast<double>(all.summarise(all.labels())[0].present);

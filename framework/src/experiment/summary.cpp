@@ -90,15 +90,16 @@ std::string describe_segments(const Experiment& experiment, const RunResult& res
         }));
   }
   std::size_t count = 0;
-  for (const Paths& paths : result.paths) count += segments_of(paths.front().states).size();
+  for (const Paths& paths : result.paths)
+    for_each_segment(paths.front().states, [&](const Segment&) { ++count; });
   std::string text = line("segments", cat(count, result.test ? " in the test data" : "", ", by ",
                                           experiment.fitting.setup.decoder->type()));
   if (result.paths.size() != 1 || count > most_segments_shown) return text;
   const std::size_t width = std::to_string(result.decoded.steps()).size();
-  for (const Segment& segment : segments_of(result.paths[0].front().states)) {
+  for_each_segment(result.paths[0].front().states, [&](const Segment& segment) {
     text += line("", fmt::format("{:>{}} to {:>{}}  state {}", segment.start, width, segment.end,
                                  width, printable(states[segment.state])));
-  }
+  });
   return text;
 }
 

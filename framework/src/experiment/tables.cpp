@@ -1,8 +1,12 @@
 #include "baum/experiment/tables.hpp"
 
+#include <map>
+
 #include "baum/algorithm/known_paths.hpp"
+#include "baum/algorithm/online_filter.hpp"
 #include "baum/algorithm/simulation.hpp"
 #include "baum/base/log.hpp"
+#include "experiment/spilled_table.hpp"
 
 namespace baum {
 namespace {
@@ -51,16 +55,6 @@ std::string bed_field(std::string text) {
 
 }  // namespace
 
-std::vector<Segment> segments_of(std::span<const State> states) {
-  std::vector<Segment> segments;
-  for (std::size_t step = 0; step < states.size(); ++step) {
-    if (step == 0 || states[step] != states[step - 1])
-      segments.push_back({step, step, states[step]});
-    ++segments.back().end;
-  }
-  return segments;
-}
-
 void write_scores(const Setup& setup, const Dataset& data, TableWriter& out) {
   out.header({"sequence", "steps", "log_likelihood"});
   in_portions(setup, data, "scoring", [&](const Problem& problem) {
@@ -77,14 +71,38 @@ void write_scores(const Setup& setup, const Dataset& data, TableWriter& out) {
 void write_marginals(const Setup& setup, const Dataset& data, Marginals kind, TableWriter& out) {
   out.header(joined({"sequence", "step"}, state_names(setup.model)));
   in_portions(setup, data, "computing", [&](const Problem& problem) {
-    const Matrix marginals = state_marginals(*setup.inference, problem, kind);
+    SpilledTable marginals(problem.data.steps(), setup.model.states().size());
+    fill_marginals(*setup.inference, problem, kind, marginals.tile(),
+                   [&](std::size_t rows) { marginals.touched(rows); });
     std::size_t row = 0;
     for (std::size_t sequence = 0; sequence < problem.data.size(); ++sequence) {
       const std::string name = TableWriter::escape(problem.data.name(sequence));
       for (std::size_t step = 0; step < problem.data[sequence].length; ++step) {
-        out.cell(name).cell(step).cells(marginals.row(row++)).end_row();
+        out.cell(name).cell(step).cells(marginals.tile().row(row++)).end_row();
+        marginals.touched(1);
       }
     }
+  });
+}
+
+void write_filtered_stream(const SavedModel& saved, TableWriter& out) {
+  const Setup& setup = saved.setup();
+  out.header(joined({"sequence", "step"}, state_names(setup.model)));
+  std::map<std::size_t, OnlineFilter> filters;
+  std::vector<double> folded(setup.model.states().size());
+  saved.listen([&](const Arrivals& arrivals) {
+    const Problem problem = setup.problem(arrivals.data);
+    for (std::size_t index = 0; index < arrivals.pieces.size(); ++index) {
+      const Arrivals::Piece& piece = arrivals.pieces[index];
+      if (piece.first_step == 0 && !piece.may_return) filters.clear();
+      const std::string name = TableWriter::escape(arrivals.data.name(index));
+      filters[piece.sequence].extend(problem, index,
+                                     [&](std::size_t step, std::span<const double> inner) {
+                                       fold_inner_states(setup.model.transition(), inner, folded);
+                                       out.cell(name).cell(step).cells(folded).end_row();
+                                     });
+    }
+    out.flush();
   });
 }
 
@@ -146,7 +164,7 @@ void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFo
   for (const std::string& name : state_names(problem.model)) states.push_back(field(name));
   for (std::size_t sequence = 0; sequence < paths.size(); ++sequence) {
     const std::string name = field(problem.data.name(sequence));
-    const std::vector<State>& best = paths[sequence].front().states;
+    const Symbols& best = paths[sequence].front().states;
     if (format == PathFormat::paths) {
       write_ranked_paths(problem, sequence, paths[sequence], out);
     } else if (format == PathFormat::steps) {
@@ -154,9 +172,9 @@ void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFo
         out.cell(name).cell(step).cell(states[best[step]]).end_row();
       }
     } else {
-      for (const Segment& segment : segments_of(best)) {
+      for_each_segment(best, [&](const Segment& segment) {
         out.cell(name).cell(segment.start).cell(segment.end).cell(states[segment.state]).end_row();
-      }
+      });
     }
   }
 }

@@ -57,6 +57,7 @@ Model& Model::operator=(Model other) noexcept {
   transition_ = std::move(other.transition_);
   emission_ = std::move(other.emission_);
   frozen_ = std::move(other.frozen_);
+  edges_ = std::move(other.edges_);
   return *this;
 }
 
@@ -91,6 +92,28 @@ void Model::freeze(const Setting& name) {
 void Model::refresh() {
   transition_->refresh();
   emission_->refresh();
+  edges_.reset();
+}
+
+const EdgeTable& Model::edges() const {
+  return edges_.get([this] {
+    EdgeTable table;
+    table.build(*transition_, {});
+    return table;
+  });
+}
+
+bool Model::has_few_edges(std::size_t most) const {
+  if (!transition_->covariates().empty()) return false;
+  std::vector<Edge> edges;
+  std::size_t count = 0;
+  for (State from = 0; from < static_cast<State>(transition_->inner_size()) && count <= most;
+       ++from) {
+    edges.clear();
+    transition_->successors(from, {}, edges);
+    count += edges.size();
+  }
+  return count <= most;
 }
 
 Request Model::request(bool with_labels) const {

@@ -1,99 +1,94 @@
 #include "search.hpp"
 
 #include <cmath>
+#include <cstring>
 
 #include "step.hpp"
 
 namespace baum::viterbi {
 
-void Search::run(const Problem& problem, const Batch& batch, const Cut* cut,
-                 std::span<Found> results) {
-  const Transition& transition = problem.model.transition();
-  lanes_.load(problem, batch, cut);
-  evidence_.shape(transition.inner_size(), lanes_, StepTable::Keep::last_chunk);
-  scores_.shape(transition.inner_size(), lanes_, StepTable::Keep::all);
-  for (std::size_t lane = 0; lane < lanes_.used(); ++lane) {
-    found_[lane] = &results[lanes_.sequence(lane)];
-    *found_[lane] = {std::vector<State>(lanes_.length(lane) - lanes_.window(lane).core_first)};
-  }
-  go_forward(transition);
-  trace_back(transition);
+void Search::run(const Problem& problem, const Batch& batch, std::span<Finding> findings,
+                 const EdgeTable* edges, std::span<Paths> results) {
+  edges_ = edges;
+  results_ = results;
+  const std::size_t states = problem.model.transition().inner_size();
+  load(problem, batch, findings, states, states);
+  scores_.shape(states, lanes_, kept_chunks_);
+  start_front(front_, [](double weight) { return std::log(weight); });
+  for (double& weight : end_) weight = weight == 1 ? 0 : std::log(weight);
+  go_forward();
+  now_.fill(0);
+  go_back();
 }
 
-void Search::go_forward(const Transition& transition) {
-  const std::vector<double> start = transition.start_weights();
-  const std::vector<double> end = transition.end_weights();
-  for (std::size_t state = 0; state < start.size(); ++state) {
-    const double log_start = std::log(start[state]);
-    for (std::size_t lane = 0; lane < lanes_.width(); ++lane) {
-      scores_.step(0)(state, lane) = lanes_.window(lane).is_first ? log_start : 0;
-    }
-  }
-  totals_.fill(0);
-  const std::vector<SeamMark> marks = seam_marks(lanes_.windows());
-  auto mark = marks.begin();
-  for (std::size_t step = 0, live = lanes_.used(); live > 0; ++step) {
-    if (evidence_.starts_chunk(step)) lanes_.log_evidence(step, evidence_.chunk(step));
-    if (step > 0)
-      transition.max_forward(scores_.step(step - 1), lanes_.covariates(step), scores_.step(step));
-    for (; mark != marks.end() && mark->step == step; ++mark) {
-      Found& found = *found_[mark->lane];
-      std::vector<double>& scores = mark->is_end ? found.scores_at_end : found.scores_at_first;
-      scores.resize(start.size());
-      copy_lane(scores_.step(step), mark->lane, scores);
-      found.log_gain +=
-          (mark->is_end ? 1 : -1) * (totals_[mark->lane] + *std::ranges::max_element(scores));
-    }
-    absorb(scores_.step(step), evidence_.step(step), totals_.data());
-    while (live > 0 && lanes_.length(live - 1) == step + 1) finish_lane(--live, end);
+void Search::advance(Run run) {
+  if (scores_.starts_chunk(run.first)) lanes_.log_evidence(run.first, scores_.chunk(run.first));
+  Tile scores = scores_.step(run.first);
+  if (edges_ != nullptr)
+    return advance_by_edges(*edges_, front_, scores, run.end - run.first, divisors_.logs.data());
+  for (std::size_t step = run.first; step < run.end; ++step, scores.data += scores.columns) {
+    absorb(front_, scores, divisors_.logs.data());
+    if (step + 1 < lanes_.steps())
+      transition_->max_forward(scores, lanes_.covariates(step + 1), front_);
   }
 }
 
-void Search::finish_lane(std::size_t lane, std::span<const double> end) {
-  Found& found = *found_[lane];
-  const bool is_last = lanes_.window(lane).is_last;
+void Search::read_front(std::size_t lane, std::span<double> out) const {
+  for (std::size_t state = 0; state < states_; ++state) out[state] = front_(state, lane);
+}
+
+double Search::finish_lane(std::size_t lane) {
+  const bool ends = lanes_.window(lane).reaches_end;
   const ConstTile last = scores_.step(lanes_.length(lane) - 1);
   double best = log_zero;
-  for (std::size_t state = 0; state < last.rows; ++state) {
-    const double score =
-        last(state, lane) + (is_last && end[state] != 1 ? std::log(end[state]) : 0);
-    if (score > best) {
-      best = score;
-      found.states.back() = static_cast<State>(state);
-    }
+  State best_state = 0;
+  for (std::size_t state = 0; state < states_; ++state) {
+    const double score = last(state, lane) + (ends ? end_[state] : 0);
+    best_state = score > best ? static_cast<State>(state) : best_state;
+    best = std::max(best, score);
   }
-  if (best == log_zero) found.impossible_step = first_impossible_step(lane);
-  if (is_last) found.log_gain += totals_[lane] + best;
+  lasts_[lane] = best_state;
+  return best;
 }
 
-std::size_t Search::first_impossible_step(std::size_t lane) {
-  for (std::size_t step = 0; step < lanes_.length(lane); ++step) {
-    const ConstTile scores = scores_.step(step);
-    std::size_t state = 0;
-    while (state < scores.rows && scores(state, lane) == log_zero) ++state;
-    if (state == scores.rows) return step;
+void Search::retreat(Run run, LaneRange joining) {
+  const std::span<State> now = std::span(now_).first(lanes_.width());
+  for (std::size_t step = run.end; step-- > run.first;) {
+    if (edges_ != nullptr) {
+      trace_by_edges(*edges_, scores_.step(step), now);
+    } else if (step + 1 < lanes_.steps()) {
+      transition_->best_predecessors(scores_.step(step), lanes_.covariates(step + 1), now);
+    }
+    for (; joining.first < joining.end; ++joining.first) now[joining.first] = lasts_[joining.first];
+    State* const kept = &trail_[step % trail_steps * now.size()];
+    // Copies of a fixed size need no call.
+    if (now.size() == 1) *kept = now[0];
+    for (std::size_t lane = 0; lane + widest_vector <= now.size(); lane += widest_vector)
+      std::memcpy(kept + lane, &now[lane], widest_vector * sizeof(State));
+    if (step % trail_steps == 0 || step == back_to_) write_trail(step);
   }
-  return lanes_.length(lane);
 }
 
-void Search::trace_back(const Transition& transition) {
-  std::array<State, most_lanes> states{};
-  std::array<State*, most_lanes> paths{};
-  std::array<std::size_t, most_lanes> firsts{};
-  std::size_t begun = 0;
-  for (std::size_t step = lanes_.steps(); step-- > lanes_.first_counted_step();) {
-    if (begun > 0) {
-      transition.best_predecessors(scores_.step(step), lanes_.covariates(step + 1),
-                                   std::span(states).first(lanes_.width()));
-    }
-    for (; begun < lanes_.used() && lanes_.length(begun) == step + 1; ++begun) {
-      paths[begun] = found_[begun]->states.data();
-      firsts[begun] = lanes_.window(begun).core_first;
-      states[begun] = found_[begun]->states.back();
-    }
-    for (std::size_t lane = 0; lane < begun; ++lane) {
-      if (step >= firsts[lane]) paths[lane][step - firsts[lane]] = states[lane];
-    }
+void Search::read_posterior(std::size_t /*step*/, std::size_t lane, std::span<double> out) const {
+  std::ranges::fill(out, 0);
+  out[now_[lane]] = 1;
+}
+
+void Search::write_trail(std::size_t first) {
+  const std::size_t width = lanes_.width();
+  const std::size_t end = std::min(first - first % trail_steps + trail_steps, lanes_.steps());
+  const TileOf<State> by_lane{by_lane_.data(), width, end - first, end - first};
+  transpose({&trail_[first % trail_steps * width], end - first, width, width}, by_lane);
+  const std::span<const State> outer = transition_->outer_states();
+  for (std::size_t lane = 0; lane < lanes_.used(); ++lane) {
+    const Window& window = lanes_.window(lane);
+    const std::size_t from = std::max(first, window.core_first);
+    if (from >= std::min(end, window.core_end)) continue;
+    const std::span<State> states =
+        by_lane.row(lane).subspan(from - first, std::min(end, window.core_end) - from);
+    if (!outer.empty())
+      std::ranges::transform(states, states.begin(), [&](State inner) { return outer[inner]; });
+    results_[window.sequence][0].states.write(window.offset + from, states);
   }
 }
 

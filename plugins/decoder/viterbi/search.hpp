@@ -1,38 +1,37 @@
 #pragma once
 
-#include <array>
-
-#include "baum/algorithm/lanes.hpp"
+#include "baum/algorithm/decoder.hpp"
+#include "baum/algorithm/lane_pass.hpp"
 
 namespace baum::viterbi {
 
-/// What a search found for one sequence, or one window of it.
-struct Found {
-  std::vector<State> states;  ///< Inner states, from the core's first step to the window's last.
-  double log_gain = 0;        ///< Of the best score over the core, and at a true end, of ending.
-  std::optional<std::size_t> impossible_step;
-  std::vector<double> scores_at_first;  ///< Before the evidence of the core's first step.
-  std::vector<double> scores_at_end;    ///< The same for the step after its last.
-};
-
 /// The max-product recursion over one batch. Ties go to the lowest state.
-class Search {
+class Search final : public LanePass {
  public:
-  /// `results` has an entry for each of the problem's sequences, which are `cut`'s windows if that
-  /// is set.
-  void run(const Problem& problem, const Batch& batch, const Cut* cut, std::span<Found> results);
+  /// Writes each core's part of its sequence's path. With `edges`, those replace the transition's
+  /// operators.
+  void run(const Problem& problem, const Batch& batch, std::span<Finding> findings,
+           const EdgeTable* edges, std::span<Paths> results);
 
  private:
-  void go_forward(const Transition& transition);
-  void finish_lane(std::size_t lane, std::span<const double> end);
-  std::size_t first_impossible_step(std::size_t lane);
-  void trace_back(const Transition& transition);
+  /// Steps whose states are gathered, for all lanes, before they go to the paths.
+  static constexpr std::size_t trail_steps = 256;
 
-  Lanes lanes_;
-  StepTable evidence_;
+  void advance(Run run) override;
+  void read_front(std::size_t lane, std::span<double> out) const override;
+  double finish_lane(std::size_t lane) override;
+  void retreat(Run run, LaneRange joining) override;
+  void read_posterior(std::size_t step, std::size_t lane, std::span<double> out) const override;
+  void finish_chunk(std::size_t /*first*/) override {}
+  void write_trail(std::size_t first);
+
+  const EdgeTable* edges_ = nullptr;
+  std::span<Paths> results_;
   StepTable scores_;
-  std::array<Found*, most_lanes> found_{};
-  std::array<double, most_lanes> totals_{};
+  std::array<State, most_lanes> lasts_{};
+  alignas(64) std::array<State, most_lanes> now_{};  ///< On the way back.
+  alignas(64) std::array<State, trail_steps * most_lanes> trail_;
+  alignas(64) std::array<State, trail_steps * most_lanes> by_lane_;
 };
 
 }  // namespace baum::viterbi

@@ -11,30 +11,56 @@
 HWY_BEFORE_NAMESPACE();
 namespace baum::HWY_NAMESPACE {
 
-void viterbi_absorb(const Tile& scores_tile, const ConstTile& log_evidence_tile, double* totals) {
-  const Tile scores = in_registers(scores_tile);
-  const ConstTile log_evidence = in_registers(log_evidence_tile);
-  for_each_group<8>(scores.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
-    const auto score_at = [&](std::size_t state, std::size_t v) BAUM_KERNEL_LAMBDA {
-      return hn::Add(hn::LoadU(G::d, &scores(state, first + v * G::lanes)),
-                     hn::LoadU(G::d, &log_evidence(state, first + v * G::lanes)));
-    };
-    typename G::Vector best[G::count];
-    BAUM_UNROLL for (auto& top : best) top = hn::Set(G::d, log_zero);
-    for (std::size_t state = 0; state < scores.rows; ++state) {
-      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-        best[v] = hn::Max(best[v], score_at(state, v));
-      }
-    }
+template <typename G>
+HWY_INLINE void absorb_group(const Tile predicted, const Tile scores, std::size_t first,
+                             double* totals) {
+  const auto score_at = [&](std::size_t state, std::size_t v) BAUM_KERNEL_LAMBDA {
+    return hn::Add(hn::LoadU(G::d, &predicted(state, first + v * G::lanes)),
+                   hn::LoadU(G::d, &scores(state, first + v * G::lanes)));
+  };
+  typename G::Vector best[G::count];
+  // A finite best keeps an impossible lane from turning into NaN.
+  BAUM_UNROLL for (auto& top : best) top = hn::Set(G::d, std::numeric_limits<double>::lowest());
+  for (std::size_t state = 0; state < scores.rows; ++state) {
+    BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) best[v] =
+        hn::Max(best[v], score_at(state, v));
+  }
+  BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+    double* const total = totals + first + v * G::lanes;
+    hn::StoreU(hn::Add(hn::LoadU(G::d, total), best[v]), G::d, total);
+  }
+  for (std::size_t state = 0; state < scores.rows; ++state) {
     BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-      double* const total = totals + first + v * G::lanes;
-      hn::StoreU(hn::Add(hn::LoadU(G::d, total), best[v]), G::d, total);
-      best[v] = hn::Max(best[v], hn::Set(G::d, std::numeric_limits<double>::lowest()));
+      hn::StoreU(hn::Sub(score_at(state, v), best[v]), G::d, &scores(state, first + v * G::lanes));
     }
-    for (std::size_t state = 0; state < scores.rows; ++state) {
-      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-        hn::StoreU(hn::Sub(score_at(state, v), best[v]), G::d,
-                   &scores(state, first + v * G::lanes));
+  }
+}
+
+void viterbi_absorb(const Tile& predicted, const Tile& scores, double* totals) {
+  for_each_group<4>(scores.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+    absorb_group<G>(in_registers(predicted), in_registers(scores), first, totals);
+  });
+}
+
+void viterbi_by_edges(const EdgeTable& edges, const Tile& predicted_tile, const Tile& first_scores,
+                      std::size_t steps, double* totals) {
+  const Tile predicted = in_registers(predicted_tile);
+  for_each_group<4>(predicted.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+    Tile scores = in_registers(first_scores);
+    for (std::size_t step = 0; step < steps; ++step, scores.data += scores.columns) {
+      absorb_group<G>(predicted, scores, first, totals);
+      for (std::size_t state = 0; state < scores.rows; ++state) {
+        typename G::Vector best[G::count];
+        BAUM_UNROLL for (auto& top : best) top = hn::Set(G::d, log_zero);
+        for (const EdgeTable::Incoming& edge : edges.into(state)) {
+          BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+            const auto score = hn::LoadU(G::d, &scores(edge.from, first + v * G::lanes));
+            best[v] = hn::Max(best[v], hn::Add(score, hn::Set(G::d, edge.log_weight)));
+          }
+        }
+        BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+          hn::StoreU(best[v], G::d, &predicted(state, first + v * G::lanes));
+        }
       }
     }
   });
@@ -47,9 +73,15 @@ HWY_AFTER_NAMESPACE();
 namespace baum {
 
 HWY_EXPORT(viterbi_absorb);
+HWY_EXPORT(viterbi_by_edges);
 
-void viterbi::absorb(const Tile& scores, const ConstTile& log_evidence, double* totals) {
-  HWY_DYNAMIC_DISPATCH(viterbi_absorb)(scores, log_evidence, totals);
+void viterbi::absorb(const Tile& predicted, const Tile& scores, double* totals) {
+  HWY_DYNAMIC_DISPATCH(viterbi_absorb)(predicted, scores, totals);
+}
+
+void viterbi::advance_by_edges(const EdgeTable& edges, const Tile& predicted, const Tile& scores,
+                               std::size_t steps, double* totals) {
+  HWY_DYNAMIC_DISPATCH(viterbi_by_edges)(edges, predicted, scores, steps, totals);
 }
 
 }  // namespace baum

@@ -1,12 +1,30 @@
 #pragma once
 
-#include "baum/base/matrix.hpp"
+#include "baum/model/edge_table.hpp"
 
 namespace baum::viterbi {
 
-/// Adds the log evidence to the scores, then moves each lane's best score to its entry of `totals`.
-/// Scores thus stay near 0 and keep their precision. A lane with no possible state stays at
-/// log_zero.
-void absorb(const Tile& scores, const ConstTile& log_evidence, double* totals);
+/// Adds the predicted scores to the log evidence in `scores`, then moves each lane's best score to
+/// its entry of `totals`. Scores thus stay near 0 and keep their precision. A lane with no possible
+/// state stays at log_zero.
+void absorb(const Tile& predicted, const Tile& scores, double* totals);
+
+/// The same for `steps` steps side by side, each followed by the prediction of the next.
+void advance_by_edges(const EdgeTable& edges, const Tile& predicted, const Tile& scores,
+                      std::size_t steps, double* totals);
+
+/// Replaces each lane's state by its best predecessor.
+inline void trace_by_edges(const EdgeTable& edges, const Tile& scores, std::span<State> states) {
+  for (std::size_t lane = 0; lane < states.size(); ++lane) {
+    double best = log_zero;
+    State best_state = 0;
+    for (const EdgeTable::Incoming& edge : edges.into(states[lane])) {
+      const double score = scores(edge.from, lane) + edge.log_weight;
+      best_state = score > best ? edge.from : best_state;
+      best = std::max(best, score);
+    }
+    states[lane] = best_state;
+  }
+}
 
 }  // namespace baum::viterbi

@@ -1,62 +1,48 @@
 #pragma once
 
 #include "baum/algorithm/inference.hpp"
-#include "baum/algorithm/lanes.hpp"
-#include "seam_record.hpp"
-#include "steps.hpp"
+#include "baum/algorithm/lane_pass.hpp"
 
 namespace baum::scaled {
 
-/// Forward and backward over one batch. It vouches for a lane only when it can prove that underflow
-/// did not matter there; the other lanes add nothing to any result.
-class Pass {
+/// What a pass is for. With neither a sink nor statistics, it only scores.
+struct Task {
+  Marginals kind = Marginals::smoothed;
+  const MarginalSink* sink = nullptr;
+  Statistics* statistics = nullptr;
+
+  bool filters() const { return sink != nullptr && kind == Marginals::filtered; }
+  bool goes_back() const { return statistics != nullptr || (sink != nullptr && !filters()); }
+};
+
+/// Forward-backward over one batch: what its two arithmetics share.
+class Pass : public LanePass {
  public:
-  enum class Goal { score, filter, smooth };
+  /// False if it cannot vouch for some lane. It has then added no statistics.
+  bool run(const Problem& problem, const Batch& batch, std::span<Finding> findings,
+           const Task& task);
 
-  /// With `seams`, the problem's sequences are the windows of its cut, and only their cores count.
-  void forward(const Problem& problem, const Batch& batch, Goal goal, SeamRecord* seams);
-  /// After `forward` for smoothing. Adds to `statistics` unless that is null.
-  void backward(Statistics* statistics);
-  /// Hands over the filtered marginals, or after `backward` the smoothed ones.
-  void emit(const MarginalSink& sink);
+ protected:
+  /// Calls `load`, shapes the tables and starts the front.
+  virtual void prepare(const Problem& problem, const Batch& batch, std::span<Finding> findings) = 0;
+  /// Adds the transition's statistics for the moves that leave a chunk, on the way back.
+  virtual void count_moves(std::size_t first) = 0;
 
-  std::size_t used() const { return lanes_.used(); }
-  std::size_t sequence(std::size_t lane) const { return lanes_.sequence(lane); }
-  bool is_exact(std::size_t lane) const { return likelihoods_[lane] > 0; }
-  double log_likelihood(std::size_t lane) const { return log_scales_[lane] + log_divisors_[lane]; }
+  void read_posterior(std::size_t step, std::size_t lane, std::span<double> out) const override;
+  /// Gives the sink a chunk's marginals, which may be off by a factor at each step.
+  void hand_over(std::size_t first, ConstTile marginals);
+  /// The first step of the chunk that `run` completes, if it does.
+  std::optional<std::size_t> completed_chunk(Run run) const;
+
+  Task task_;
+  StepTable marginals_;
 
  private:
-  /// Without `bounded`, gives up and returns false as soon as a weight is too small to be safe.
-  bool run_forward(bool bounded);
-  void predict(StepTable& table, std::size_t step) const;
-  void cross_seam(const SeamMark& mark);
-  void finish_lane(std::size_t lane, bool bounded);
-  double end_weight(std::size_t lane, std::size_t state) const {
-    return lanes_.window(lane).is_last ? end_[state] : 1;
-  }
-  double log_unscaled(double total, std::size_t lane) const;
+  void finish_chunk(std::size_t first) override;
+  void count_boundaries(std::size_t first);
 
-  void step_back(std::size_t step);
-  void finish_chunk(std::size_t first, Statistics* statistics);
-  void count_boundaries(Statistics& statistics);
-
-  const Transition* transition_ = nullptr;
-  SeamRecord* seams_ = nullptr;
-  std::vector<SeamMark> marks_;
-  std::vector<double> start_;
-  std::vector<double> end_;
-  Lanes lanes_;
-  StepTable evidence_;
-  StepTable scales_;
-  StepTable forward_;
-  StepTable lost_;
-  StepTable backward_;
-  StepTable entering_;  ///< At step t: backward times evidence of step t + 1.
-  Running running_{};
-  PerLane log_divisors_{};
-  PerLane log_scales_{};   ///< What the total weight gains over the core.
-  PerLane likelihoods_{};  ///< As scaled; 0 for a lane that is not exact.
-  Doubles piece_;
+  std::size_t ends_counted_ = 0;
+  Scratch<double> by_step_;
 };
 
 }  // namespace baum::scaled

@@ -4,16 +4,33 @@
 
 namespace baum::table {
 
-RowSplitter::RowSplitter(char separator, bool has_quotes) {
+RowSplitter::RowSplitter(char separator, bool has_quotes)
+    : separator_(separator), quote_(has_quotes ? '"' : '\0') {  // text never holds a zero byte
   csv_init(&parser_, CSV_STRICT | CSV_REPALL_NL);
   csv_set_delim(&parser_, static_cast<unsigned char>(separator));
-  csv_set_quote(&parser_, has_quotes ? '"' : '\0');  // text never holds a zero byte
+  csv_set_quote(&parser_, static_cast<unsigned char>(quote_));
   csv_set_blk_size(&parser_, 1 << 16);
 }
 
 RowSplitter::~RowSplitter() { csv_free(&parser_); }
 
+// Nearly every line has no quote, and then it needs neither a parser nor a copy.
+bool RowSplitter::split_unquoted(std::string_view line) {
+  cells_.clear();
+  std::size_t first = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == quote_) return false;
+    if (line[at] != separator_) continue;
+    cells_.push_back(trim({line.data() + first, at - first}));
+    first = at + 1;
+  }
+  const std::string_view last = trim(line.substr(first));
+  if (first > 0 || !last.empty()) cells_.push_back(last);
+  return true;
+}
+
 RowSplitter::Result RowSplitter::feed(std::string_view line) {
+  if (is_complete_ && split_unquoted(line)) return Result::row;
   if (is_complete_) {
     text_.clear();
     ends_.clear();
@@ -32,14 +49,14 @@ RowSplitter::Result RowSplitter::feed(std::string_view line) {
       return Result::bad_quote;
     }
   }
-  return is_complete_ ? Result::row : Result::unfinished;
-}
-
-std::string_view RowSplitter::operator[](std::size_t cell) const {
-  const std::size_t first = cell == 0 ? 0 : ends_[cell - 1];
-  const std::string_view whole(text_.data() + first, ends_[cell] - first);
-  const std::string_view trimmed = trim(whole);
-  return trimmed.empty() ? whole : trimmed;
+  if (!is_complete_) return Result::unfinished;
+  cells_.clear();
+  for (std::size_t first = 0; const std::size_t end : ends_) {
+    const std::string_view whole(text_.data() + first, end - first);
+    cells_.push_back(trim(whole).empty() ? whole : trim(whole));
+    first = end;
+  }
+  return Result::row;
 }
 
 std::size_t RowSplitter::filled() const {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "baum/data/byte_file.hpp"
 #include "baum/data/text_file.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "layout.hpp"
@@ -234,7 +235,16 @@ class TableReader final : public Reader {
     TextFile file(path, encoding_);
     Names opening;
     std::string_view line;
-    while (opening.size() < opening_lines && file.next(line)) opening.emplace_back(line);
+    while (opening.size() < opening_lines && file.next(line)) {
+      opening.emplace_back(line);
+      // A stream that is being answered cannot wait for more than its first step.
+      if (!BeforeReading::is_set() || file.has_line_ready() || trim(line).empty()) continue;
+      const Opening so_far(opening, dialect_);
+      const std::optional<Row> first = so_far.first_row();
+      if (first && (dialect_.has_header == false || first->line + 1 < opening.size() ||
+                    (!dialect_.has_header && so_far.is_numeric(*first))))
+        break;
+    }
 
     const Position position = file.position().at(0);
     // A sample is written one way, however the model's training data was.

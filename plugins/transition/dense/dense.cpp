@@ -4,6 +4,7 @@
 
 #include "baum/base/kernels.hpp"
 #include "baum/base/lazy.hpp"
+#include "baum/base/lookup.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "trace_back.hpp"
 
@@ -13,20 +14,25 @@ namespace {
 constexpr std::size_t most_states = 20'000;
 constexpr double initial_end = 0.01;
 
+/// Working memory for one call.
+Tile scratch_tile(std::size_t rows, std::size_t columns) {
+  thread_local Scratch<double> scratch;
+  return {scratch.room_for(rows * columns), rows, columns, columns};
+}
+
 /// `product(matrix, in)`. A single lane cannot fill a vector, so with enough states the product is
-/// taken the other way round, along the rows of the transpose.
+/// taken the other way round, along the rows of the transpose. That reads whole vectors, past the
+/// end of each row, and drops what comes of the excess.
 template <typename Product>
-void apply(const Product& product, const Matrix& matrix, const Matrix& transpose_of_matrix,
+void apply(const Product& product, const ConstTile& matrix, const ConstTile& transpose_of_matrix,
            const ConstTile& in, const Tile& out) {
   const std::size_t states = in.rows;
-  if (in.columns > 1 || states < 8) return product(matrix.tile(), in, out);
-  thread_local Doubles scratch;
-  scratch.resize(2 * states);
-  const Tile in_row{scratch.data() + states, 1, states, states};
-  const Tile out_row{scratch.data(), 1, states, states};
-  for (std::size_t state = 0; state < states; ++state) in_row(0, state) = in(state, 0);
-  product(in_row, transpose_of_matrix.tile(), out_row);
-  for (std::size_t state = 0; state < states; ++state) out(state, 0) = out_row(0, state);
+  if (in.columns > 1 || states < 5) return product(matrix, in, out);
+  const std::size_t padded = (states + widest_vector - 1) / widest_vector * widest_vector;
+  const Tile rows = scratch_tile(2, padded);
+  for (std::size_t state = 0; state < states; ++state) rows(0, state) = in(state, 0);
+  product(rows.band(0, 1), transpose_of_matrix.slice(0, padded), rows.band(1, 1));
+  for (std::size_t state = 0; state < states; ++state) out(state, 0) = rows(1, state);
 }
 
 const Context& within_limit(const Context& context) {
@@ -120,21 +126,24 @@ class Dense final : public Copyable<Dense, Transition> {
   }
 
   void forward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
-    apply(multiply, into_, moves_.values, in, out);
+    apply(multiply, into_.tile(), moves_.values.tile(), in, out);
   }
 
   void backward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
-    apply(multiply, moves_.values, into_, in, out);
+    apply(multiply, moves_.values.tile(), into_.tile(), in, out);
   }
 
   void max_forward(const ConstTile& in, const Block& /*covariates*/,
                    const Tile& out) const override {
-    apply(max_plus, logs().into, logs().from, in, out);
+    const Logs& own = logs();
+    apply(max_plus, own.into.rows(), own.from.tile(), in, out);
   }
 
   void best_predecessors(const ConstTile& in, const Block& /*covariates*/,
                          std::span<State> states) const override {
-    dense::best_predecessors(in, logs().into.tile(), states);
+    const Tile log_weights = scratch_tile(in.rows, in.columns);
+    logs().into.fill(states, log_weights);
+    dense::best_predecessors(in, log_weights, states);
   }
 
   std::size_t statistics_size() const override { return size() * size(); }
@@ -180,7 +189,7 @@ class Dense final : public Copyable<Dense, Transition> {
  private:
   struct Logs {
     Matrix from;
-    Matrix into;
+    Lookup into;
   };
 
   std::size_t size() const { return states().size(); }
@@ -189,7 +198,7 @@ class Dense final : public Copyable<Dense, Transition> {
   const Logs& logs() const {
     return logs_.get([this] {
       Matrix from = logarithms(moves_.values);
-      return Logs{from, transposed(from.tile())};
+      return Logs{from, Lookup(transposed(from.tile()))};
     });
   }
 

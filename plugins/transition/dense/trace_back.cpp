@@ -13,24 +13,27 @@ namespace baum::HWY_NAMESPACE {
 
 // Finding the one predecessor that the path needs here is K times cheaper than recording all K
 // of them on the way forward.
-void dense_best_predecessors(const ConstTile& scores, const ConstTile& log_into, State* states) {
-  for_each_vector(scores.columns, [&](auto d, std::size_t first) BAUM_KERNEL_LAMBDA {
-    const hn::Rebind<State, decltype(d)> narrow;
-    const hn::RebindToSigned<decltype(d)> wide;
-    const auto row_starts =
-        hn::PromoteTo(wide, hn::Mul(hn::LoadU(narrow, states + first),
-                                    hn::Set(narrow, static_cast<State>(log_into.stride))));
-    auto best = hn::Set(d, log_zero);
-    auto best_from = hn::Zero(d);
-    auto candidate = hn::Zero(d);
+void dense_best_predecessors(const ConstTile& scores, const ConstTile& log_weights, State* states) {
+  for_each_group<4>(scores.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+    typename G::Vector best[G::count];
+    typename G::Vector best_from[G::count];
+    BAUM_UNROLL for (auto& top : best) top = hn::Set(G::d, log_zero);
+    BAUM_UNROLL for (auto& from : best_from) from = hn::Zero(G::d);
+    auto candidate = hn::Zero(G::d);
     for (std::size_t from = 0; from < scores.rows; ++from) {
-      const auto score = hn::Add(hn::LoadU(d, &scores(from, first)),
-                                 hn::GatherIndex(d, log_into.data + from, row_starts));
-      best_from = hn::IfThenElse(hn::Gt(score, best), candidate, best_from);
-      best = hn::Max(best, score);
-      candidate = hn::Add(candidate, hn::Set(d, 1.0));
+      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+        const std::size_t lane = first + v * G::lanes;
+        const auto score = hn::Add(hn::LoadU(G::d, &scores(from, lane)),
+                                   hn::LoadU(G::d, &log_weights(from, lane)));
+        best_from[v] = hn::IfThenElse(hn::Gt(score, best[v]), candidate, best_from[v]);
+        best[v] = hn::Max(best[v], score);
+      }
+      candidate = hn::Add(candidate, hn::Set(G::d, 1.0));
     }
-    hn::StoreU(hn::DemoteTo(narrow, best_from), narrow, states + first);
+    const hn::Rebind<State, std::remove_const_t<decltype(G::d)>> narrow;
+    BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+      hn::StoreU(hn::DemoteTo(narrow, best_from[v]), narrow, states + first + v * G::lanes);
+    }
   });
 }
 
@@ -42,9 +45,9 @@ namespace baum {
 
 HWY_EXPORT(dense_best_predecessors);
 
-void dense::best_predecessors(const ConstTile& scores, const ConstTile& log_into,
+void dense::best_predecessors(const ConstTile& scores, const ConstTile& log_weights,
                               std::span<State> states) {
-  HWY_DYNAMIC_DISPATCH(dense_best_predecessors)(scores, log_into, states.data());
+  HWY_DYNAMIC_DISPATCH(dense_best_predecessors)(scores, log_weights, states.data());
 }
 
 }  // namespace baum

@@ -5,7 +5,8 @@
 
 namespace baum::dense {
 
-/// Replaces each lane's state j by the first i that maximises scores(i, lane) + log_into(j, i).
-void best_predecessors(const ConstTile& scores, const ConstTile& log_into, std::span<State> states);
+/// Sets each lane's state to the first i that maximises scores(i, lane) + log_weights(i, lane).
+void best_predecessors(const ConstTile& scores, const ConstTile& log_weights,
+                       std::span<State> states);
 
 }  // namespace baum::dense

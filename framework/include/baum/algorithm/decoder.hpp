@@ -7,7 +7,7 @@
 namespace baum {
 
 struct Path {
-  std::vector<State> states;  ///< The user's states, one for each step.
+  Symbols states;  ///< The user's states, one for each step.
   /// log P(path, observations), if the decoder comes by it; `joint_log_probability` gives it too.
   std::optional<double> log_probability;
 };
@@ -34,6 +34,9 @@ class Decoder : public Component {
   /// The paths of each sequence. Throws ImpossibleSequence.
   virtual std::vector<Paths> decode(const Problem& problem, const Inference& inference) const = 0;
 };
+
+/// One path of zeros for each sequence, with room for any state.
+std::vector<Paths> blank_paths(const Problem& problem);
 
 /// `decoder.decode`, with the shape of its result checked, so that a plugin's slip is named.
 std::vector<Paths> decode(const Decoder& decoder, const Problem& problem,

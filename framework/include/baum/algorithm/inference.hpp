@@ -49,5 +49,8 @@ Matrix pair_posteriors(const Problem& problem, std::size_t sequence, const Trell
 
 /// The marginals of the user's states: a row for each step of each sequence, in order.
 Matrix state_marginals(const Inference& inference, const Problem& problem, Marginals kind);
+/// The same into `out`. `written(rows)` is called after each piece, from any thread.
+void fill_marginals(const Inference& inference, const Problem& problem, Marginals kind, Tile out,
+                    const std::function<void(std::size_t)>& written);
 
 }  // namespace baum

@@ -17,6 +17,7 @@ class Ascent {
 
   Model model;
   double log_likelihood = 0;
+  bool is_last_step = false;  ///< Set before a step that no other will follow.
 };
 
 /// The one loop around every iterative algorithm: starting values, restarts, stopping and history.

@@ -7,8 +7,7 @@
 namespace baum {
 
 /// log P(states, observations) for one sequence; `log_zero` if the model rules the path out.
-double joint_log_probability(const Problem& problem, std::size_t sequence,
-                             std::span<const State> states);
+double joint_log_probability(const Problem& problem, std::size_t sequence, const Symbols& states);
 
 /// What the decoder reported, or else the above.
 double log_probability_of(const Path& path, const Problem& problem, std::size_t sequence);
@@ -16,6 +15,6 @@ double log_probability_of(const Path& path, const Problem& problem, std::size_t 
 /// The statistics of the paths that `path_of(sequence)` gives, in the user's states.
 /// Throws ImpossibleSequence if the transition rules one out.
 Statistics count_paths(const Problem& problem,
-                       const std::function<std::span<const State>(std::size_t)>& path_of);
+                       const std::function<std::vector<State>(std::size_t)>& path_of);
 
 }  // namespace baum

@@ -20,7 +20,9 @@ struct Problem {
 class ImpossibleSequence : public InputError {
  public:
   /// `step` is the first that cannot happen: the sequence's length if it is only unable to end.
-  ImpossibleSequence(const Dataset& data, std::size_t sequence, std::size_t step);
+  /// `earlier` steps of the same sequence came before those in `data`.
+  ImpossibleSequence(const Dataset& data, std::size_t sequence, std::size_t step,
+                     std::size_t earlier = 0);
   ~ImpossibleSequence() override;
 };
 

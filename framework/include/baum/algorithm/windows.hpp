@@ -4,33 +4,42 @@
 #include "baum/base/options.hpp"
 
 // A long sequence becomes a batch. A filter forgets where it started, so the sequence is cut into
-// windows that each start early from a guess. The algorithm then verifies, at every seam, that the
-// guess has turned into what the neighbouring window found.
+// windows that each start early from a guess. Every seam is then verified: the guess must have
+// turned into what the neighbouring window found.
 
 namespace baum {
 
-/// Part of a sequence. Only its core counts; the steps around that are warm-up.
-struct Window {
-  std::size_t sequence = 0;
-  std::size_t offset = 0;      ///< Of the window in its sequence.
-  std::size_t core_first = 0;  ///< From the window's own first step.
-  std::size_t core_end = 0;
-  bool is_first = true;
-  bool is_last = true;
-};
+/// What a pass found in one window.
+struct Finding {
+  /// A window's view of the step that follows a seam.
+  struct Seam {
+    std::vector<double> predicted;  ///< Logarithms, before that step's evidence.
+    std::vector<double> posterior;  ///< Only if the pass went back.
+  };
+  struct Seams {
+    Seam at_first;
+    Seam at_end;
+  };
 
-/// Long sequences, cut up.
-struct Cut {
-  Dataset data;                 ///< Each window, as a sequence of its own.
-  std::vector<Window> windows;  ///< The same, in the same order. A sequence's are consecutive.
+  double log_weight = 0;  ///< The core's share of the sequence's; `log_zero` if that is impossible.
+  std::unique_ptr<Seams> seams;
 };
 
 enum class Recursion { sum_product, max_product };
 
-enum class Seams {
-  hold,
-  differ,    ///< A longer warm-up may mend them.
-  hopeless,  ///< The sequences must be done whole.
+enum class Reach {
+  forward,
+  back,    ///< Forward, and then back.
+  counts,  ///< The same, with statistics.
+};
+
+/// Works through a batch, and fills the findings that its windows' ids name. With `Reach::counts`
+/// it is given statistics to add to. A step may be worked on again, and the last time counts.
+using BatchWork = std::function<void(const Batch&, std::span<Finding>, Statistics*)>;
+
+struct Solution {
+  std::vector<double> log_weights;  ///< By sequence.
+  Statistics statistics;            ///< Only with `Reach::counts`.
 };
 
 class Cutter {
@@ -39,33 +48,13 @@ class Cutter {
   static Option option();
   Cutter(const Options& options, Recursion recursion);
 
-  /// Calls `attempt` on cuts of the long sequences, with longer warm-ups until the seams hold.
-  /// Returns the sequences that are left to be done whole. Windows go on past their cores by a
-  /// warm-up if `looks_ahead` is set, and else by one step. Nothing here depends on the threads.
-  std::vector<std::size_t> solve_long(const Problem& problem, bool looks_ahead,
-                                      const std::function<Seams(const Cut&)>& attempt) const;
+  /// Has `work` cover every step of the data, in parallel, until all seams hold. Nothing here
+  /// depends on the threads.
+  Solution solve(const Problem& problem, Reach reach, const BatchWork& work) const;
 
  private:
   std::optional<std::size_t> warm_up_;
   Recursion recursion_;
 };
-
-/// Whether two vectors of weights are proportional, entry by entry, to rounding.
-bool are_proportional(std::span<const double> a, std::span<const double> b);
-/// The same for logarithms.
-bool differ_by_a_constant(std::span<const double> a, std::span<const double> b);
-
-/// Copies one lane of a tile.
-void copy_lane(ConstTile tile, std::size_t lane, std::span<double> out);
-
-/// A step at which a lane meets a seam: its core's first step, or the one after its last.
-struct SeamMark {
-  std::size_t step;
-  std::size_t lane;
-  bool is_end;
-};
-
-/// Those of a batch whose lanes hold `windows`, in order of step.
-std::vector<SeamMark> seam_marks(std::span<const Window> windows);
 
 }  // namespace baum

@@ -19,8 +19,24 @@ void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out);
 /// out(i, j) += weights(i, j) * sum over n of left(i, n) * right(j, n).
 void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weights, Tile out);
 
+/// totals[c] += sum over r of table(r, c).
+void add_rows(const ConstTile& table, double* totals);
+
 /// Replaces each column of logarithms x by exp(x - shift), where shift is the column's maximum.
 void exponentiate_columns(Tile table, std::span<double> shifts);
+/// The same without underflow: each result is table * 2^exponents, with `table` near 1. The
+/// exponent of 0 is `log_zero`.
+void exponentiate_columns(Tile table, std::span<double> shifts, Tile exponents);
+
+/// The least and the greatest of some numbers, and whether any is NaN.
+struct Extent {
+  double least = -log_zero;
+  double most = log_zero;
+  bool has_nan = false;
+};
+Extent extent_of(std::span<const double> values);
+/// False if any value is NaN or plus infinity.
+bool is_below_infinity(ConstTile table);
 
 /// The instruction set that the kernels run on, such as "AVX2".
 std::string simd_target();

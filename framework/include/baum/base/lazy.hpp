@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -11,14 +12,20 @@ class Lazy {
  public:
   template <typename Derive>
   const Value& get(const Derive& derive) const {
-    std::call_once(slot_->once, [&] { slot_->value = derive(); });
+    // Even a finished call_once is too slow for something asked for at every step.
+    if (!slot_->is_ready.load(std::memory_order_acquire)) {
+      const std::scoped_lock lock(slot_->mutex);
+      if (!slot_->is_ready) slot_->value = derive();
+      slot_->is_ready = true;
+    }
     return slot_->value;
   }
   void reset() { slot_ = std::make_shared<Slot>(); }
 
  private:
   struct Slot {
-    std::once_flag once;
+    std::atomic<bool> is_ready = false;
+    std::mutex mutex;
     Value value;
   };
   std::shared_ptr<Slot> slot_ = std::make_shared<Slot>();

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <memory>
 #include <new>
 #include <span>
 #include <vector>
@@ -10,6 +12,8 @@
 namespace baum {
 
 inline constexpr double log_zero = -std::numeric_limits<double>::infinity();
+/// The doubles in the widest vector that any kernel uses.
+inline constexpr std::size_t widest_vector = 8;
 
 /// A view of a table whose rows are contiguous and `stride` values apart. It owns nothing.
 template <typename Value>
@@ -27,6 +31,10 @@ struct TileOf {
   TileOf slice(std::size_t first, std::size_t count) const {
     return {data + first, rows, count, stride};
   }
+  /// `count` of the rows, from `first` on.
+  TileOf band(std::size_t first, std::size_t count) const {
+    return {data + first * stride, count, columns, stride};
+  }
   void fill(double value) const {
     for (std::size_t index = 0; index < rows; ++index) std::ranges::fill(row(index), value);
   }
@@ -43,7 +51,11 @@ TileOf<Value> as_tile(std::span<Value> values, std::size_t rows) {
   return {values.data(), rows, values.size() / rows, values.size() / rows};
 }
 
-/// Starts arrays on a cache line, so that no vector load straddles two.
+/// Asks the system for large pages under a large array, which makes its first use much cheaper.
+void prefer_large_pages(void* start, std::size_t bytes);
+
+/// Starts arrays on a cache line, so that no vector load straddles two, and leaves room for a
+/// vector to be read from any entry.
 template <typename Value>
 struct CacheAligned {
   using value_type = Value;
@@ -53,13 +65,47 @@ struct CacheAligned {
   template <typename Other>
   explicit CacheAligned(const CacheAligned<Other>& /*other*/) {}
   Value* allocate(std::size_t count) {
-    return static_cast<Value*>(::operator new(count * sizeof(Value), alignment));
+    void* const start =
+        ::operator new(count * sizeof(Value) + widest_vector * sizeof(double), alignment);
+    prefer_large_pages(start, count * sizeof(Value));
+    return static_cast<Value*>(start);
   }
   void deallocate(Value* values, std::size_t /*count*/) { ::operator delete(values, alignment); }
   bool operator==(const CacheAligned&) const = default;
 };
 
 using Doubles = std::vector<double, CacheAligned<double>>;
+
+/// Working memory that is kept from one use to the next, and never cleared.
+template <typename Value>
+class Scratch {
+ public:
+  std::size_t capacity() const { return capacity_; }
+  /// What it held is lost if it has to grow.
+  Value* room_for(std::size_t count) {
+    if (count > capacity_) {
+      capacity_ = 0;
+      values_.reset();
+      values_.reset(CacheAligned<Value>().allocate(count));
+      capacity_ = count;
+    }
+    return values_.get();
+  }
+
+ private:
+  struct Release {
+    void operator()(Value* values) const { CacheAligned<Value>().deallocate(values, 0); }
+  };
+  std::unique_ptr<Value, Release> values_;
+  std::size_t capacity_ = 0;
+};
+
+/// A stride of an odd number of cache lines: rows a power of two apart would share few cache sets.
+template <typename Value>
+constexpr std::size_t padded_stride(std::size_t columns) {
+  constexpr std::size_t line = 64 / sizeof(Value);
+  return ((columns + line - 1) / line | 1) * line;
+}
 
 /// A table of doubles, stored row by row.
 class Matrix {
@@ -90,6 +136,7 @@ class Matrix {
 };
 
 void transpose(ConstTile from, Tile to);
+void transpose(TileOf<const std::int32_t> from, TileOf<std::int32_t> to);
 Matrix transposed(ConstTile table);
 Matrix logarithms(Matrix table);
 double sum(std::span<const double> values);

@@ -65,6 +65,100 @@ HWY_INLINE double sum_of_lanes(D d, hn::Vec<D> vector) {
   return hn::GetLane(hn::SumOfLanes(d, vector));
 }
 
+/// 2 to the power of each of `exponents`, which are whole and at most 1023. Below -1022 it is 0.
+template <typename D>
+HWY_INLINE hn::Vec<D> power_of_two(D d, hn::Vec<D> exponents) {
+  // Adding 2^52 leaves a whole number in the lowest bits, from where it moves to the exponent.
+  const auto biased = hn::Add(hn::Max(exponents, hn::Set(d, -1023.0)), hn::Set(d, 0x1p52 + 1023));
+  return hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<D>(), biased)));
+}
+
+/// The exponent of each of `values`, which are not negative: -1023 for 0.
+template <typename D>
+HWY_INLINE hn::Vec<D> exponent_of(D d, hn::Vec<D> values) {
+  const auto biased = hn::ShiftRight<52>(hn::BitCast(hn::RebindToUnsigned<D>(), values));
+  return hn::Sub(hn::Or(hn::BitCast(d, biased), hn::Set(d, 0x1p52)), hn::Set(d, 0x1p52 + 1023));
+}
+
+/// 2 to the power of minus `exponent_of(values)`, for values below 2^1023.
+template <typename D>
+HWY_INLINE hn::Vec<D> undoing_exponent(D d, hn::Vec<D> values) {
+  const hn::RebindToUnsigned<D> bits;
+  const auto exponent =
+      hn::And(hn::BitCast(bits, values), hn::Set(bits, std::uint64_t{0x7ff} << 52));
+  return hn::BitCast(d, hn::Sub(hn::Set(bits, std::uint64_t{2046} << 52), exponent));
+}
+
+/// Transposes a square of vectors. Parting even from odd lanes, over and over, does so at any size.
+template <typename D>
+HWY_INLINE void transpose_square([[maybe_unused]] D d,
+                                 [[maybe_unused]] hn::Vec<D> (&square)[hn::MaxLanes(D())]) {
+#if HWY_TARGET != HWY_SCALAR
+  constexpr std::size_t size = hn::MaxLanes(D());
+  if constexpr (size > 1) {
+    BAUM_UNROLL for (std::size_t round = 1; round < size; round *= 2) {
+      hn::Vec<D> parted[size];
+      BAUM_UNROLL for (std::size_t v = 0; v < size / 2; ++v) {
+        parted[v] = hn::ConcatEven(d, square[2 * v + 1], square[2 * v]);
+        parted[size / 2 + v] = hn::ConcatOdd(d, square[2 * v + 1], square[2 * v]);
+      }
+      BAUM_UNROLL for (std::size_t v = 0; v < size; ++v) square[v] = parted[v];
+    }
+  }
+#endif
+}
+
+struct Area {
+  std::size_t top;
+  std::size_t bottom;
+  std::size_t left;
+  std::size_t right;
+};
+
+/// Covers an area with squares as large as fit, through calls of `body(d, top, left)`.
+template <typename Value, std::size_t size = hn::MaxLanes(hn::ScalableTag<Value>()), typename Body>
+void for_each_square(const Area& area, const Body& given_body) {
+  const Body body = given_body;  // a copy stays in registers
+  const std::size_t bottom = area.bottom - (area.bottom - area.top) % size;
+  const std::size_t right = area.right - (area.right - area.left) % size;
+  for (std::size_t top = area.top, first = area.left; top < bottom && first < right; top += size) {
+    for (std::size_t left = first; left < right; left += size)
+      body(hn::CappedTag<Value, size>(), top, left);
+  }
+  if constexpr (size > 1) {
+    for (const Area& rest : {Area{area.top, bottom, right, area.right},
+                             Area{bottom, area.bottom, area.left, area.right}}) {
+      if (rest.top < rest.bottom && rest.left < rest.right)
+        for_each_square<Value, size / 2>(rest, body);
+    }
+  }
+}
+
+/// out[c * stride + r] = row(r)[c], where the rows may be of a narrower type.
+template <typename Value, typename Row>
+HWY_INLINE void transpose_rows(std::size_t rows, std::size_t columns, const Row& row, Value* out,
+                               std::size_t stride) {
+  using Stored = std::remove_cvref_t<decltype(*row(0))>;
+  for_each_square<Value>(
+      {0, rows, 0, columns},
+      [=]<typename D>(D d, std::size_t top, std::size_t left) BAUM_KERNEL_LAMBDA {
+        constexpr std::size_t size = hn::MaxLanes(D());
+        hn::Vec<D> square[size];
+        BAUM_UNROLL for (std::size_t v = 0; v < size; ++v) {
+          const auto stored = hn::LoadU(hn::Rebind<Stored, D>(), row(top + v) + left);
+          if constexpr (std::is_same_v<Stored, Value>) {
+            square[v] = stored;
+          } else {
+            square[v] = hn::PromoteTo(d, stored);
+          }
+        }
+        transpose_square(d, square);
+        BAUM_UNROLL for (std::size_t v = 0; v < size; ++v) {
+          hn::StoreU(square[v], d, out + (left + v) * stride + top);
+        }
+      });
+}
+
 }  // namespace baum::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -50,7 +50,12 @@ std::string suggest(std::string_view unknown, const Names& valid);
 /// "0", "1", "2"...
 Names numbered(std::size_t count);
 
-std::string_view trim(std::string_view text);
+inline std::string_view trim(std::string_view text) {
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
 bool is_ascii(std::string_view text);
 /// Unicode's composed form (NFC), or nothing if `text` is not UTF-8.
 std::optional<std::string> compose(std::string_view text);

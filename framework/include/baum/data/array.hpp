@@ -13,7 +13,7 @@ struct Array {
   std::ptrdiff_t stride = sizeof(double);  ///< In bytes.
   char kind = 'f';  ///< As in NumPy: f, i, u or b. In this machine's byte order.
   std::size_t item_size = sizeof(double);
-  /// Keeps the memory alive. If it is set, adjacent doubles are used in place and not copied.
+  /// Keeps the memory alive. If it is set, doubles may be used in place and not copied.
   std::shared_ptr<const void> keeper;
 
   static Array of(std::span<const double> values) { return {values.data(), values.size()}; }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "baum/base/kernels.hpp"
 #include "baum/data/array.hpp"
 #include "baum/data/dataset.hpp"
 
@@ -16,6 +17,19 @@ struct Request {
   std::vector<ColumnSpec> covariates;
   std::optional<ColumnSpec> labels;  ///< Unset if labels are not wanted.
   bool needs_labels = true;          ///< If not, a file may lack the column of labels.
+};
+
+/// Steps that have just come from a stream. Each sequence of `data` is a piece of one of the
+/// stream's.
+struct Arrivals {
+  struct Piece {
+    std::size_t sequence;  ///< Counted over the whole stream.
+    std::size_t first_step;
+    bool may_return;  ///< Whether it may go on after another sequence has begun.
+  };
+
+  Dataset data;
+  std::vector<Piece> pieces;
 };
 
 /// Builds a Dataset from the cells that readers hand over, and is the one place that checks them.
@@ -60,6 +74,8 @@ class Collector {
   /// The symbol that `put_text` would store, for readers that translate letters through a table.
   Symbol encode(std::size_t column, std::string_view text);
   void put_symbol(std::size_t column, Symbol symbol) { columns_[column].symbols.push_back(symbol); }
+  /// Many steps at once, for a format that used `declare_single`. It ends them too.
+  void put_steps(std::span<const Symbol> symbols);
 
   /// For data that comes a column at a time: adds sequences with `steps` steps in all, after which
   /// each column takes that many values, through `put_array` or one by one.
@@ -72,6 +88,9 @@ class Collector {
   [[noreturn]] void refuse(const std::string& cause) const { throw InputError(position_, cause); }
 
   Dataset finish() &&;
+  /// Instead of `finish`, for a request with fixed symbols and no labels: gives up the steps that
+  /// have come since the last call, if any, and forgets them.
+  std::optional<Arrivals> drain();
 
  private:
   /// Consecutive rows of one sequence. It lasts until the next run's first row.
@@ -90,7 +109,11 @@ class Collector {
   void put_reals(std::size_t column, const Values& values);
   template <typename Values>
   void put_codes(std::size_t column, const Values& values);
+  Extent extent_around(const Numbers& numbers);
+  const Dataset::Source& source_of(std::size_t sequence) const;
+  std::size_t steps_drained(std::size_t sequence) const;
   void bring_sequences_together();
+  Dataset::Storage take_columns(bool is_labelled);
 
   Request request_;
   Position position_;
@@ -101,6 +124,10 @@ class Collector {
   std::vector<Run> runs_;
   std::unordered_map<std::string, std::size_t> named_in_file_;
   std::size_t steps_ = 0;
+  std::vector<std::size_t> drained_;  ///< Steps, by sequence.
+  std::size_t forgotten_ = 0;         ///< Sequences that `drain` has dropped from all of these.
+  std::span<const double> scanned_;   ///< Borrowed memory whose extent is known.
+  Extent scanned_extent_;
 };
 
 /// Hands some data to a collector. It may be called more than once.

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "baum/data/vocabulary.hpp"
+#include "baum/data/symbols.hpp"
 
 namespace baum {
 
@@ -37,48 +37,27 @@ struct ColumnSpec {
   }
 };
 
+/// A view of numbers that lie `stride` apart.
+struct Numbers {
+  const double* data = nullptr;
+  std::size_t size = 0;
+  std::size_t stride = 1;
+
+  double operator[](std::size_t row) const { return data[row * stride]; }
+};
+
 /// One value per step, in `numbers()` (NaN if missing) or in `symbols`, as the kind says.
 struct Column {
   ColumnSpec spec;
   std::vector<double> reals;
-  std::vector<Symbol> symbols;
+  Symbols symbols;
   bool has_missing = false;
-  std::span<const double> borrowed;  ///< Stands in for `reals` while `keeper` is set.
+  Numbers borrowed;  ///< Stands in for `reals` while `keeper` is set.
   std::shared_ptr<const void> keeper;
 
-  std::span<const double> numbers() const { return keeper ? borrowed : reals; }
+  Numbers numbers() const { return keeper ? borrowed : Numbers{reals.data(), reals.size()}; }
   bool is_symbolic() const { return spec.kind == ColumnKind::symbol; }
-  std::size_t size() const { return is_symbolic() ? symbols.size() : numbers().size(); }
-  /// Becomes the given rows of `source`, in the given order.
-  void gather(const Column& source, std::span<const std::size_t> rows);
-};
-
-/// A run of rows of some columns, with no trace of the sequences that they came from.
-/// It is a view: it lives no longer than the columns do.
-class Block {
- public:
-  Block() = default;
-  Block(std::span<const Column> columns, std::size_t first, std::size_t size)
-      : columns_(columns), first_(first), size_(size) {}
-
-  std::size_t size() const { return size_; }
-  std::size_t width() const { return columns_.size(); }
-  std::span<const double> reals(std::size_t column) const {
-    return {columns_[column].numbers().data() + first_, size_};
-  }
-  std::span<const Symbol> symbols(std::size_t column) const {
-    return {columns_[column].symbols.data() + first_, size_};
-  }
-  /// If false, a loop over the column need not test for missing values.
-  bool may_be_missing(std::size_t column) const { return columns_[column].has_missing; }
-  Block slice(std::size_t first, std::size_t size) const {
-    return {columns_, first_ + first, size};
-  }
-
- private:
-  std::span<const Column> columns_;
-  std::size_t first_ = 0;
-  std::size_t size_ = 0;
+  std::size_t size() const { return is_symbolic() ? symbols.size() : numbers().size; }
 };
 
 /// What a component is told about a column of the training data before it is trained.

@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "baum/base/error.hpp"
-#include "baum/data/column.hpp"
+#include "baum/data/block.hpp"
 
 namespace baum {
-
-/// A run of rows in a Dataset's columns. It has at least one.
-struct Sequence {
-  std::size_t first = 0;
-  std::size_t length = 0;
-  std::size_t id = 0;  ///< Its place in the data as read, which a subset keeps.
-};
 
 /// Ragged sequences over shared, unchanging columns. Copies and subsets copy no values.
 class Dataset {
@@ -23,12 +16,14 @@ class Dataset {
   struct Source {
     std::string name;  ///< Empty if the data gives none.
     Position position;
+    std::size_t first_id = 0;  ///< It serves the sequences from this one to the next source's.
   };
   struct Storage {
     std::vector<Column> observations;  ///< What the emission asked for.
     std::vector<Column> covariates;    ///< What the transition asked for.
     std::vector<Column> labels;        ///< No column, or one whose symbols are states.
-    std::vector<Source> sources;       ///< By sequence id; may be left empty.
+    std::vector<Source> sources;       ///< In order; may be left empty.
+    bool knows_missing_reals = false;  ///< Whether numeric columns have `has_missing` set rightly.
   };
 
   /// `lengths` cuts the rows into consecutive sequences.
@@ -49,10 +44,6 @@ class Dataset {
 
   /// 0, 1, 2... for each sequence.
   std::vector<std::size_t> indices() const;
-  /// Other runs of the same rows, which may overlap.
-  Dataset with_sequences(std::vector<Sequence> sequences) const {
-    return {*this, std::move(sequences)};
-  }
   Dataset subset(std::span<const std::size_t> indices) const;
   /// Consecutive subsets of about `steps` steps each, for work whose results need not all be held.
   std::vector<Dataset> portions(std::size_t steps) const;
@@ -62,6 +53,7 @@ class Dataset {
 
  private:
   Dataset(const Dataset& whole, std::vector<Sequence> sequences);
+  const Source& source(std::size_t index) const;
 
   std::shared_ptr<const Storage> storage_;
   std::vector<Sequence> sequences_;

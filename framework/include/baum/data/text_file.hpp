@@ -14,6 +14,7 @@ class TextFile {
  public:
   static constexpr std::size_t longest_line = std::size_t{1} << 30;
   enum class Accents { composed, as_written };
+  enum class Pieces { lines, words, characters };
 
   /// The `encoding` key that every reader of text declares.
   static Option encoding_option();
@@ -24,13 +25,21 @@ class TextFile {
   ~TextFile();
 
   /// The next line without its end, valid until the following call. False after the last.
-  bool next(std::string_view& line);
+  bool next(std::string_view& line) { return next(line, Pieces::lines); }
+  /// The same, but a line that has not all come yet is given in pieces that end where `pieces`
+  /// says.
+  bool next(std::string_view& line, Pieces pieces);
+  /// Whether the last piece ended its line.
+  bool is_at_line_end() const { return is_at_line_end_; }
+  /// Whether `next` would give a line without reading any more.
+  bool has_line_ready() const { return buffer_.find('\n', start_) != std::string::npos; }
   std::size_t line_number() const { return position_.line; }
   const Position& position() const { return position_; }
 
  private:
   class Bytes;
   bool fill();
+  std::size_t end_of_piece(Pieces pieces, std::size_t from) const;
 
   Position position_;
   Accents accents_;
@@ -38,6 +47,7 @@ class TextFile {
   std::string buffer_;
   std::size_t start_ = 0;  ///< Of the next line in `buffer_`.
   bool after_return_ = false;
+  bool is_at_line_end_ = true;
   std::string composed_;
 };
 

@@ -45,6 +45,8 @@ class SavedModel {
   Dataset read(const Feed& feed) const { return collect(setup_.model.request(false), feed); }
   /// The same from a file or a folder. "-" is standard input.
   Dataset read(const std::filesystem::path& file) const;
+  /// Hands on standard input as it comes: each time before waiting for more, and at its end.
+  void listen(const std::function<void(const Arrivals&)>& listener) const;
   /// As the file records it, or else as the model has it.
   std::size_t free_parameters() const;
   /// What its model file holds; `save_model` writes that.

@@ -44,10 +44,21 @@ struct Segment {
   State state;
 };
 
-std::vector<Segment> segments_of(std::span<const State> states);
+/// Calls `visit(segment)` for each segment of a path, in order.
+template <typename Visit>
+void for_each_segment(const Symbols& path, const Visit& visit) {
+  path.visit([&](auto states) {
+    for (std::size_t start = 0, end = 0; start < states.size(); start = end) {
+      while (end < states.size() && states[end] == states[start]) ++end;
+      visit(Segment{start, end, states[start]});
+    }
+  });
+}
 
 void write_scores(const Setup& setup, const Dataset& data, TableWriter& out);
 void write_marginals(const Setup& setup, const Dataset& data, Marginals kind, TableWriter& out);
+/// Filters standard input, and flushes its rows whenever it has to wait for more.
+void write_filtered_stream(const SavedModel& saved, TableWriter& out);
 void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps, TableWriter& out);
 void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t length,
                    TableWriter& out);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "baum/base/lazy.hpp"
 #include "baum/data/collector.hpp"
+#include "baum/model/edge_table.hpp"
 #include "baum/model/emission.hpp"
 #include "baum/model/statistics.hpp"
 #include "baum/model/transition.hpp"
@@ -33,6 +35,11 @@ class Model {
   Emission& emission() { return *emission_; }
   void refresh();
 
+  /// Only for a transition without covariates.
+  const EdgeTable& edges() const;
+  /// Whether the edges are fixed and number `most` at most. It costs no more than that many.
+  bool has_few_edges(std::size_t most) const;
+
   /// What to read from data for this model, which must outlive the request.
   Request request(bool with_labels) const;
   /// Takes symbols, widths and scales from the training data. Afterwards the model is complete.
@@ -62,6 +69,7 @@ class Model {
   std::unique_ptr<Transition> transition_;
   std::unique_ptr<Emission> emission_;
   Names frozen_;
+  Lazy<EdgeTable> edges_;
 };
 
 }  // namespace baum

@@ -7,7 +7,7 @@
 
 #include "baum/base/component.hpp"
 #include "baum/base/options.hpp"
-#include "baum/data/column.hpp"
+#include "baum/data/block.hpp"
 #include "baum/model/parameter.hpp"
 
 namespace baum {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "baum/base/matrix.hpp"
-#include "baum/data/column.hpp"
+#include "baum/data/block.hpp"
 
 namespace baum {
 

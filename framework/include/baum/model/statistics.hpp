@@ -11,6 +11,7 @@ class Model;
 /// Threads, processes and online EM combine their results through nothing else.
 class Statistics {
  public:
+  Statistics() = default;                   ///< Good only for being assigned to.
   explicit Statistics(const Model& model);  ///< All zero.
 
   double& log_likelihood() { return values_.back(); }
@@ -25,9 +26,9 @@ class Statistics {
   void add(const Statistics& other) { blend(1, 1, other); }
 
  private:
-  std::size_t emission_size_;
-  std::size_t moves_size_;
-  std::size_t inner_size_;
+  std::size_t emission_size_ = 0;
+  std::size_t moves_size_ = 0;
+  std::size_t inner_size_ = 0;
   Doubles values_;
 };
 

@@ -1,0 +1,65 @@
+#include "baum/data/block.hpp"
+
+#include <bit>
+#include <utility>
+
+#include "data/interleave.hpp"
+
+namespace baum {
+namespace {
+
+/// How many of the first columns lie side by side in memory, as in a table stored by rows.
+std::size_t adjacent_reals(std::span<const Column> columns) {
+  const Numbers first = columns[0].numbers();
+  std::size_t count = 1;
+  for (; count < std::min(columns.size(), first.stride); ++count) {
+    const Numbers next = columns[count].numbers();
+    if (next.data != first.data + count || next.stride != first.stride) break;
+  }
+  return count;
+}
+
+}  // namespace
+
+void Blocks::open(std::span<const Column> columns, std::span<const Sequence> lanes, bool returns) {
+  columns_ = columns;
+  values_.resize(columns.size());
+  first_ = 0;
+  end_ = columns.empty() ? SIZE_MAX : 0;
+  lanes_.assign(lanes.begin(), lanes.end());
+  // What is used once should stay in the nearest cache. The rest is unpacked once if it can be.
+  const std::size_t values = returns ? 1 << 18 : 1 << 12;
+  stretch_ = std::max<std::size_t>(
+      std::bit_floor(values / (lanes.size() * std::max<std::size_t>(columns.size(), 1))), 32);
+}
+
+void Blocks::unpack(std::size_t first, std::size_t end) {
+  first_ = first - first % stretch_;
+  // A move looks one step past its stretch.
+  end_ = std::max(end, std::min(first_ + stretch_ + 1, lanes_.front().length));
+  const std::size_t rows = (end_ - first_) * lanes_.size();
+  const std::size_t stride = padded_stride<Symbol>(rows);
+  const auto symbolic =
+      static_cast<std::size_t>(std::ranges::count_if(columns_, &Column::is_symbolic));
+  Symbol* symbols = symbols_.room_for(symbolic * stride);
+  double* reals = nullptr;
+
+  for (std::size_t index = 0; index < columns_.size();) {
+    const Column& column = columns_[index];
+    const Numbers numbers = column.numbers();
+    if (column.is_symbolic()) {
+      interleave(column.symbols, {lanes_, first_, end_}, symbols);
+      values_[index++] = {nullptr, std::exchange(symbols, symbols + stride), column.has_missing};
+    } else if (lanes_.size() == 1 && numbers.stride == 1) {
+      values_[index++] = {numbers.data + lanes_[0].first + first_, nullptr, column.has_missing};
+    } else {
+      if (reals == nullptr) reals = reals_.room_for((columns_.size() - symbolic) * stride);
+      const std::size_t count = adjacent_reals(columns_.subspan(index));
+      interleave(numbers, {lanes_, first_, end_}, {reals, count, rows, stride});
+      for (const std::size_t last = index + count; index < last; ++index, reals += stride)
+        values_[index] = {reals, nullptr, columns_[index].has_missing};
+    }
+  }
+}
+
+}  // namespace baum

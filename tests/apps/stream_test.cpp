@@ -1,0 +1,75 @@
+// `baum filter` on standard input.
+
+#include <cmath>
+#include <sstream>
+
+#include "support/support.hpp"
+
+namespace baum::test {
+namespace {
+
+class Stream : public InFolder {
+ protected:
+  /// The rows that have come once `input` is written, while the pipe stays open.
+  std::string answered(const std::string& arguments, const std::string& input, int rows) const {
+    write("input", input);
+    return output(cat("rm -f in out; mkfifo in out; baum filter ", arguments,
+                      " <in >out & exec 3>in; cat input >&3; ", "timeout 20 head -n ", rows + 1,
+                      " out | tail -n +2 | cut -f 1,2 | xargs"));
+  }
+
+  void expect_same_table(const std::string& streamed, const std::string& whole) const {
+    std::istringstream ours(output(streamed));
+    std::istringstream theirs(output(whole));
+    std::size_t cells = 0;
+    for (std::string a, b; theirs >> b; ++cells) {
+      ASSERT_TRUE(ours >> a);
+      if (a != b) expect_close(parse_number(a).value_or(NAN), parse_number(b).value_or(NAN));
+    }
+    EXPECT_GT(cells, 100);
+    EXPECT_TRUE((ours >> std::ws).eof());
+  }
+};
+
+TEST_F(Stream, AnswersBeforeTheInputEnds) {
+  EXPECT_EQ(answered("configs/weather.yaml -", "game sleep\ngame eat ", 4), "0 0 0 1 1 0 1 1\n");
+  EXPECT_EQ(answered("configs/weather.yaml - data.join_lines=true", "game\nsleep\n", 2),
+            "0 0 0 1\n");
+  EXPECT_EQ(answered("configs/weather.yaml - data.type=table data.columns=[act]",
+                     "sequence,act\na,game\nb,eat\na,eat\n", 3),
+            "a 0 b 0 a 1\n");
+}
+
+TEST_F(Stream, GivesWhatTheFileGives) {
+  output("baum sample configs/models/casino.yaml --length 9000 --sequences 5 > rolls.tsv");
+  expect_same_table("gzip < rolls.tsv | baum filter configs/models/casino.yaml - data.type=table",
+                    "baum filter configs/models/casino.yaml rolls.tsv");
+  // Lines longer than one read, with spaces at both ends.
+  output(
+      "for line in 1 2 3; do printf ' '; tail -n +2 rolls.tsv | cut -f 4 | tr '\\n' ' '; echo; "
+      "done > rolls.txt");
+  expect_same_table("cat rolls.txt | baum filter configs/models/casino.yaml -",
+                    "baum filter configs/models/casino.yaml rolls.txt");
+  EXPECT_EQ(output("baum score configs/models/casino.yaml rolls.txt | cut -f 2 | xargs"),
+            "steps 45000 45000 45000\n");
+}
+
+TEST_F(Stream, KeepsAStateWhoseWeightUnderflows) {
+  write("model.yaml",
+        "model: {states: 2, transition: {probabilities: [[1, 0], [0, 1]]}, start: [0.5, 0.5],\n"
+        "  emission: {type: gaussian, means: [0, 5], variances: [1, 1]}}");
+  output("(printf '0 %.0s' {1..100}; printf '5 %.0s' {1..200}) > x.txt");
+  expect_same_table("baum filter model.yaml - < x.txt",
+                    "baum filter model.yaml x.txt inference=log_space");
+}
+
+TEST_F(Stream, NamesTheStepOfABadValueFarIn) {
+  EXPECT_THAT(
+      complaint("(printf 'game\\n%.0s' {1..20000}; printf 'eat %.0s' {1..50000}; echo nap) | "
+                "baum filter configs/weather.yaml - > /dev/null"),
+      AllOf(HasSubstr("standard input:20001"), HasSubstr("sequence 20000, step 50000")));
+  EXPECT_THAT(complaint("baum filter configs/weather.yaml - < /dev/null"), HasSubstr("no data"));
+}
+
+}  // namespace
+}  // namespace baum::test
