@@ -81,12 +81,12 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
 
   void log_densities(const Block& observations, Tile out) const override {
     log_by_symbol_.get([this] { return Lookup(logarithms(by_symbol()), missing_symbol); })
-        .fill(observations.symbols(0), out);
+        .fill(observations.symbols(0), out, observations.may_be_missing(0));
   }
 
   void probabilities(const Block& observations, Tile out) const override {
     by_symbol_.get([this] { return Lookup(by_symbol(), missing_symbol); })
-        .fill(observations.symbols(0), out);
+        .fill(observations.symbols(0), out, observations.may_be_missing(0));
   }
 
   std::size_t statistics_size() const override { return (symbols_->size() + 1) * states().size(); }

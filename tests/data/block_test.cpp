@@ -41,7 +41,7 @@ TEST(Blocks, LayOutAnyColumnsStepByStep) {
       for (Sequence& lane : lanes) lane = {random.below(300), 1 + random.below(400)};
       std::ranges::sort(lanes, std::greater(), &Sequence::length);
       Blocks blocks;
-      blocks.open(columns, lanes, random.below(2) == 0);
+      blocks.open(columns, lanes);
       for (int visit = 0; visit < 20; ++visit) {
         const std::size_t first = random.below(lanes[0].length);
         const Block block =

@@ -23,7 +23,7 @@ void LanePass::load(const Problem& problem, const Batch& batch, std::span<Findin
   start_ = transition_->start_weights();
   end_ = transition_->end_weights();
   findings_ = findings;
-  lanes_.load(problem, batch, kept_rows > 0);
+  lanes_.load(problem, batch);
   front_ = {front_memory_.room_for(front_rows * batch.lanes), front_rows, batch.lanes, batch.lanes};
 
   marks_.clear();

@@ -7,7 +7,7 @@
 
 namespace baum {
 
-void Lanes::load(const Problem& problem, const Batch& batch, bool returns) {
+void Lanes::load(const Problem& problem, const Batch& batch) {
   const Model& model = problem.model;
   problem_ = &problem;
   direct_ = dynamic_cast<const DirectProbabilities*>(&model.emission());
@@ -26,9 +26,9 @@ void Lanes::load(const Problem& problem, const Batch& batch, bool returns) {
   for (std::size_t lane = 0; lane < width_; ++lane)
     rows[lane] = {problem.data[window(lane).sequence].first + window(lane).offset,
                   window(lane).length};
-  observations_.open(problem.data.observations(), rows, returns);
-  covariates_.open(problem.data.covariates(), rows, returns);
-  labels_.open(problem.data.labels(), rows, returns);
+  observations_.open(problem.data.observations(), rows);
+  covariates_.open(problem.data.covariates(), rows);
+  labels_.open(problem.data.labels(), rows);
 }
 
 Tile Lanes::by_outer_state(std::size_t columns) {

@@ -35,7 +35,10 @@ struct MaxOfSums {
   static constexpr double zero = log_zero;
   template <typename V>
   static HWY_INLINE V combine(V left, V right, V best) {
-    return hn::Max(hn::Add(left, right), best);
+    // The multipliers can add too, and on AMD processors that leaves the adders free for the
+    // maxima.
+    const auto one = hn::Set(hn::DFromV<V>(), 1.0);
+    return hn::Max(HWY_NATIVE_FMA ? hn::MulAdd(left, one, right) : hn::Add(left, right), best);
   }
 };
 

@@ -21,22 +21,20 @@ std::size_t adjacent_reals(std::span<const Column> columns) {
 
 }  // namespace
 
-void Blocks::open(std::span<const Column> columns, std::span<const Sequence> lanes, bool returns) {
+void Blocks::open(std::span<const Column> columns, std::span<const Sequence> lanes) {
   columns_ = columns;
   values_.resize(columns.size());
   first_ = 0;
   end_ = columns.empty() ? SIZE_MAX : 0;
   lanes_.assign(lanes.begin(), lanes.end());
-  // What is used once should stay in the nearest cache. The rest is unpacked once if it can be.
-  const std::size_t values = returns ? 1 << 18 : 1 << 12;
+  constexpr std::size_t values = 1 << 12;  // which stay in the nearest cache
   stretch_ = std::max<std::size_t>(
-      std::bit_floor(values / (lanes.size() * std::max<std::size_t>(columns.size(), 1))), 32);
+      std::bit_floor(values / (lanes.size() * std::max<std::size_t>(columns.size(), 1))), 8);
 }
 
 void Blocks::unpack(std::size_t first, std::size_t end) {
   first_ = first - first % stretch_;
-  // A move looks one step past its stretch.
-  end_ = std::max(end, std::min(first_ + stretch_ + 1, lanes_.front().length));
+  end_ = std::max(end, std::min(first_ + stretch_, lanes_.front().length));
   const std::size_t rows = (end_ - first_) * lanes_.size();
   const std::size_t stride = padded_stride<Symbol>(rows);
   const auto symbolic =

@@ -47,6 +47,7 @@ void interleave_numbers(const Numbers& numbers, const Stretch& stretch, const Ti
   // The table's rows are first listed in the order wanted, and then transposed.
   constexpr std::size_t listed = 256;
   const double* rows[listed];
+  const std::size_t ahead = (stretch.end - stretch.first) * numbers.stride;
   std::size_t step = stretch.first;
   std::size_t lane = 0;
   for (std::size_t first = 0; first < out.columns; first += listed) {
@@ -54,6 +55,9 @@ void interleave_numbers(const Numbers& numbers, const Stretch& stretch, const Ti
     for (std::size_t n = 0; n < count; ++n) {
       const Sequence& own = stretch.lanes[lane];
       rows[n] = numbers.data + (own.first + std::min(step, own.length - 1)) * numbers.stride;
+      // Too many streams run side by side for the processor to foresee them.
+      for (std::size_t at = 0; at < out.rows; at += widest_vector)
+        __builtin_prefetch(rows[n] + ahead + at);
       if (++lane < stretch.lanes.size()) continue;
       lane = 0;
       ++step;

@@ -1,8 +1,7 @@
 #include "plain_pass.hpp"
 
 #include <cmath>
-
-#include "plain_steps.hpp"
+#include <numbers>
 
 namespace baum::scaled {
 namespace {
@@ -10,33 +9,63 @@ namespace {
 /// An underflow errs by less than 2^-1022. While every predicted weight stays above this, that is
 /// a negligible share of each one, and shares never grow under non-negative linear maps.
 constexpr double safe_weight = 0x1p-700;
+/// What one weight can lose in one step, times some 2^200.
+constexpr double weight_floor = 0x1p-800;
 
 }  // namespace
+
+bool PlainPass::run_while_safe(const Problem& problem, const Batch& batch,
+                               std::span<Finding> findings, const Task& task) {
+  mode_ = Mode::safe;
+  return run(problem, batch, findings, task);
+}
+
+bool PlainPass::run_with_bound(const Problem& problem, const Batch& batch,
+                               std::span<Finding> findings, const Task& task) {
+  const auto is_whole = [](const Window& window) { return window.is_first() && window.is_last(); };
+  if (task.filters() || !std::ranges::all_of(batch.windows, is_whole)) return false;
+  mode_ = Mode::floored;
+  if (!run(problem, batch, findings, {})) return false;
+  mode_ = Mode::bounded;
+  return run(problem, batch, findings, task);
+}
 
 // The front has the predicted weights, and then a row with the previous step's total.
 void PlainPass::prepare(const Problem& problem, const Batch& batch, std::span<Finding> findings) {
   const std::size_t states = problem.model.transition().inner_size();
   load(problem, batch, findings, states + 1, task_.goes_back() ? 2 * states : 0);
-  evidence_.shape(states, lanes_, kept_chunks_);
+  scales_.shape(1, lanes_, kept_chunks_);
   forward_.shape(states, lanes_, kept_chunks_);
-  if (task_.goes_back()) entering_.shape(states, lanes_, 2);
+  if (task_.goes_back()) {
+    evidence_.shape(states, lanes_, kept_chunks_);
+    entering_.shape(states, lanes_, 2);
+  }
   start_front(front_.band(0, states), [](double weight) { return weight; });
   front_.band(states, 1).fill(1);
   has_unsafe_end_ = false;
 }
 
+PlainStep PlainPass::tables_at(std::size_t step, std::ptrdiff_t direction) const {
+  const Tile forward = forward_.step(step);
+  const bool is_far = kept_chunks_ > 1 && forward.columns > 1;
+  return {task_.goes_back() ? evidence_.step(step) : forward, forward, scales_.step(step).data,
+          is_far ? direction * static_cast<std::ptrdiff_t>(forward.rows * forward.stride) : 0};
+}
+
 void PlainPass::advance(Run run) {
-  if (evidence_.starts_chunk(run.first)) lanes_.evidence(run.first, evidence_.chunk(run.first));
+  if (forward_.starts_chunk(run.first))
+    lanes_.evidence(run.first, (task_.goes_back() ? evidence_ : forward_).chunk(run.first));
   const Tile predicted = front_.band(0, states_);
-  Tile evidence = evidence_.step(run.first);
-  Tile filtered = forward_.step(run.first);
-  for (std::size_t step = run.first; step < run.end; ++step) {
-    absorb(front_, evidence, filtered, divisors_.powers_of_two.data(), least_.data());
+  PlainStep tables = tables_at(run.first, 1);
+  for (std::size_t step = run.first; step < run.end; ++step, tables.move(1)) {
+    if (mode_ == Mode::floored) {
+      for (double& weight : std::span(front_.data, states_ * front_.columns))
+        weight += weight_floor;
+    }
+    absorb(front_, tables, divisors_.powers_of_two.data(), least_.data());
     if (step == 0) least_.fill(1);  // the start weights are exact, however small
     if (step + 1 < lanes_.steps())
-      transition_->forward(filtered, lanes_.covariates(step + 1), predicted);
-    evidence.data += evidence.columns;
-    filtered.data += filtered.columns;
+      transition_->forward(tables.forward, lanes_.covariates(step + 1), predicted);
   }
   if (!task_.filters()) return;
   if (const auto first = completed_chunk(run)) hand_over(*first, forward_.chunk(*first));
@@ -51,20 +80,27 @@ double PlainPass::finish_lane(std::size_t lane) {
   double likelihood = 0;
   for (std::size_t state = 0; state < states_; ++state)
     likelihood += last(state, lane) * end_weight(lane, state);
-  has_unsafe_end_ |= !(likelihood >= safe_weight && least_[lane] >= safe_weight);
+  const double log_likelihood = std::log(likelihood);
+  const double power = divisors_.powers_of_two[lane] + std::numbers::log2e * log_likelihood;
+  if (mode_ == Mode::floored) floored_powers_[lane] = power;
+  const bool is_proved =
+      mode_ == Mode::safe ? least_[lane] >= safe_weight : floored_powers_[lane] < power + 1;
+  has_unsafe_end_ |= !(is_proved && likelihood >= safe_weight);
   likelihoods_[lane] = likelihood;
-  return std::log(likelihood);
+  return log_likelihood;
 }
 
 // One lane is enough to give up early on; each is checked when it ends.
 bool PlainPass::has_failed(std::size_t live_lanes) const {
-  return has_unsafe_end_ || (live_lanes > 0 && least_[live_lanes - 1] < safe_weight);
+  return has_unsafe_end_ ||
+         (mode_ == Mode::safe && live_lanes > 0 && least_[live_lanes - 1] < safe_weight);
 }
 
 // The backward weights share the forward scales, and start from end / likelihood, so that forward
 // times backward is the posterior as it stands. They are zero past the end of a lane's window.
 void PlainPass::retreat(Run run, LaneRange joining) {
-  for (std::size_t step = run.end; step-- > run.first;) {
+  PlainStep tables = tables_at(run.end - 1, -1);
+  for (std::size_t step = run.end; step-- > run.first; tables.move(-1)) {
     const Tile backward = marginals_.step(step);
     if (step + 1 == lanes_.steps()) {
       backward.fill(0);
@@ -77,7 +113,7 @@ void PlainPass::retreat(Run run, LaneRange joining) {
         backward(state, joining.first) = end_weight(joining.first, state) * factor;
     }
     // Before step 0 the ring has a place that nothing reads.
-    weigh(backward, forward_.step(step), evidence_.step(step), entering_.step(step - 1));
+    weigh(backward, tables, entering_.step(step - 1));
   }
 }
 

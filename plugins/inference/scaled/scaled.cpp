@@ -14,6 +14,8 @@ namespace {
 
 /// For one lane and so few edges, the wide pass is the quicker, since it makes no call per step.
 constexpr std::size_t few_edges = 12;
+/// With so few, it also costs less than two more plain passes would.
+constexpr std::size_t sparse_edges_per_state = 3;
 
 class Scaled final : public Inference {
  public:
@@ -62,7 +64,12 @@ class Scaled final : public Inference {
                            const scaled::Task task{given.kind, given.sink, sums};
                            passes_.lend([&](Passes& passes) {
                              if (batch.lanes > 1 || !problem.model.has_few_edges(few_edges)) {
-                               if (passes.plain.run(problem, batch, findings, task)) return;
+                               if (passes.plain.run_while_safe(problem, batch, findings, task))
+                                 return;
+                               const std::size_t states = problem.model.transition().inner_size();
+                               if (!problem.model.has_few_edges(sparse_edges_per_state * states) &&
+                                   passes.plain.run_with_bound(problem, batch, findings, task))
+                                 return;
                                if (!is_said.test_and_set())
                                  log_detail("redoing some batches in a wider range");
                              }

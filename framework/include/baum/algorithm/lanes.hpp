@@ -11,8 +11,8 @@ namespace baum {
 /// window has ended repeats its last observation, so that an emission only ever sees real data.
 class Lanes {
  public:
-  /// `problem` and `batch` must outlive the use. With `returns`, steps will be wanted again.
-  void load(const Problem& problem, const Batch& batch, bool returns = false);
+  /// `problem` and `batch` must outlive the use.
+  void load(const Problem& problem, const Batch& batch);
 
   std::size_t width() const { return width_; }
   std::size_t steps() const { return windows_.front().length; }

@@ -11,12 +11,12 @@ class Lookup {
   explicit Lookup(Matrix rows, std::int32_t first_key = 0);
 
   ConstTile rows() const { return by_key_.tile(); }
-  /// out(r, n) = entry r of the row of keys[n].
-  void fill(std::span<const std::int32_t> keys, const Tile& out) const;
+  /// out(r, n) = entry r of the row of keys[n]. It may be quicker without the first row.
+  void fill(std::span<const std::int32_t> keys, const Tile& out, bool uses_first_row = true) const;
 
  private:
   Matrix by_key_;
-  Matrix by_entry_;  ///< The transpose, if all the keys might fit in one vector.
+  Matrix by_entry_;  ///< The transpose, if all the keys might fit in two vectors.
   std::int32_t first_key_ = 0;
 };
 

@@ -89,12 +89,11 @@ HWY_INLINE hn::Vec<D> undoing_exponent(D d, hn::Vec<D> values) {
   return hn::BitCast(d, hn::Sub(hn::Set(bits, std::uint64_t{2046} << 52), exponent));
 }
 
-/// Transposes a square of vectors. Parting even from odd lanes, over and over, does so at any size.
-template <typename D>
-HWY_INLINE void transpose_square([[maybe_unused]] D d,
-                                 [[maybe_unused]] hn::Vec<D> (&square)[hn::MaxLanes(D())]) {
+/// Deals the values of `size` vectors out among them in turn, which transposes a square. Parting
+/// even from odd lanes, over and over, does so for any power of two.
+template <typename D, std::size_t size>
+HWY_INLINE void deal_out([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D> (&square)[size]) {
 #if HWY_TARGET != HWY_SCALAR
-  constexpr std::size_t size = hn::MaxLanes(D());
   if constexpr (size > 1) {
     BAUM_UNROLL for (std::size_t round = 1; round < size; round *= 2) {
       hn::Vec<D> parted[size];
@@ -152,7 +151,7 @@ HWY_INLINE void transpose_rows(std::size_t rows, std::size_t columns, const Row&
             square[v] = hn::PromoteTo(d, stored);
           }
         }
-        transpose_square(d, square);
+        deal_out(d, square);
         BAUM_UNROLL for (std::size_t v = 0; v < size; ++v) {
           hn::StoreU(square[v], d, out + (left + v) * stride + top);
         }

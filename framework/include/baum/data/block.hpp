@@ -58,8 +58,8 @@ class Blocks {
   Blocks& operator=(const Blocks&) = delete;
 
   /// Sequences side by side, longest first: a block's row is `step * lanes.size() + lane`. A lane
-  /// whose sequence has ended repeats its last row. With `returns`, steps will be wanted again.
-  void open(std::span<const Column> columns, std::span<const Sequence> lanes, bool returns = false);
+  /// whose sequence has ended repeats its last row.
+  void open(std::span<const Column> columns, std::span<const Sequence> lanes);
 
   /// Valid until the next call.
   Block at(std::size_t first_step, std::size_t steps) {
