@@ -39,6 +39,15 @@ baum_use_highway(baum_tests)
 set_target_properties(baum_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 gtest_discover_tests(baum_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(baum_benchmarks benchmarks/kernels.cpp)
+  target_include_directories(baum_benchmarks PRIVATE .)
+  target_link_libraries(baum_benchmarks PRIVATE Baum::baum benchmark::benchmark)
+  baum_use_highway(baum_benchmarks)
+  set_target_properties(baum_benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
 if(BAUM_BUILD_PYTHON)
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python PROPERTIES ENVIRONMENT

@@ -13,6 +13,16 @@ import baum
 
 ITERATIONS = 10
 TRAINER = {"max_iterations": ITERATIONS, "tolerance": 0}
+FIT = [
+    "run",
+    "model.yaml",
+    "data.train=x.npy",
+    f"trainer={json.dumps(TRAINER)}",
+    "--out",
+    "run",
+    "--replace",
+]
+COMMON = ["data.lengths=lengths.npy", "--threads", "1", "--quiet"]
 
 
 def _our_model(work, threads):
@@ -51,8 +61,7 @@ def command(work, program, folder):
 
     def call(*words):
         with open(folder / "out.tsv", "wb") as out:
-            words = [program, *words, "data.lengths=lengths.npy", "--threads", "1", "--quiet"]
-            subprocess.run(words, cwd=folder, check=True, stdout=out)
+            subprocess.run([program, *words, *COMMON], cwd=folder, check=True, stdout=out)
 
     def total(name, column, rows=slice(None)):
         # A function, so that reading the answer is not timed.
@@ -68,8 +77,7 @@ def command(work, program, folder):
         return total("out.tsv", 2)
 
     def fit():
-        trainer = f"trainer={json.dumps(TRAINER)}"
-        call("run", "model.yaml", "data.train=x.npy", trainer, "--out", "run", "--replace")
+        call(*FIT)
         return total("run/history.tsv", 1, slice(ITERATIONS - 2, ITERATIONS - 1))
 
     return {"score": score, "Viterbi": decode, "EM": fit}

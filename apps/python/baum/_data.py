@@ -23,6 +23,9 @@ from ._core import Collector, InputError
 
 # Arrays this short, in a list, are as likely to be rows as sequences.
 _WIDEST_LIKELY_ROW = 3
+# On arrays this small, the questions below would take longer than the answer.
+_SMALL_SIZE = 20_000
+_PLAIN_TYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
 
 
 def _joined(parts: Any) -> Any:
@@ -57,7 +60,10 @@ def _numbered_columns(steps: Any) -> dict[str, Any]:
 
 def _whole_numbers(lengths: Any) -> NDArray[np.int64]:
     array = np.asarray(lengths)
-    if array.ndim != 1 or array.dtype.kind not in "iuf" or np.any(array != np.floor(array)):
+    is_whole = array.dtype.kind in "iu" or (
+        array.dtype.kind == "f" and np.all(array == np.floor(array))
+    )
+    if array.ndim != 1 or not is_whole:
         raise InputError("lengths must be a flat list of whole numbers")
     return np.ascontiguousarray(array, np.int64)
 
@@ -93,6 +99,8 @@ class Source:
 
     def argument(self) -> Any:
         """What the core takes: a path, or this."""
+        if type(self.data) is np.ndarray:
+            return self
         if isinstance(self.data, str | bytes):
             raise InputError(
                 "a string could be a file or a sequence: pass pathlib.Path(...) for a file, "
@@ -104,7 +112,22 @@ class Source:
             raise InputError("a file brings its own lengths and labels; see the `data` argument")
         return self.data
 
+    def _is_small_plain_array(self) -> bool:
+        data = self.data
+        return (
+            type(data) is np.ndarray
+            and self.lengths is None
+            and self.labels is None
+            and not self.options
+            and data.dtype in _PLAIN_TYPES
+            and data.ndim in (1, 2)
+            and 0 < data.size < _SMALL_SIZE
+            and data.flags.aligned
+        )
+
     def __call__(self, collector: Collector) -> None:
+        if self._is_small_plain_array() and collector.take_all(self.data):
+            return
         by_name = self.labels is None or isinstance(self.labels, str)
         labels, label_lengths = (None, None) if by_name else _flat_labels(self.labels)
         steps, lengths = self._flatten(collector, labels)

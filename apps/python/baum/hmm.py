@@ -93,7 +93,7 @@ class HMM(Estimator):
 
     def score(self, X: Any, lengths: Lengths = None) -> float:
         """The total log-likelihood; -inf if a sequence is impossible."""
-        return float(self.score_sequences(X, lengths).sum())
+        return self._compiled().engine.total_score(self._source(X, lengths).argument())
 
     def score_sequences(self, X: Any, lengths: Lengths = None) -> Floats:
         """The log-likelihood of each sequence."""

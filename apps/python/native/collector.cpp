@@ -6,9 +6,11 @@ namespace baum::python {
 namespace {
 
 using AnyColumn = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
+using AnyTable = nb::ndarray<nb::ro, nb::device::cpu>;
 using Lengths = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-char kind_of(const AnyColumn& array) {
+template <typename AnyArray>
+char kind_of(const AnyArray& array) {
   switch (static_cast<nb::dlpack::dtype_code>(array.dtype().code)) {
     case nb::dlpack::dtype_code::Float:
       return 'f';
@@ -31,6 +33,26 @@ void put_array(Collector& collector, std::size_t column, const AnyColumn& array)
                    array.itemsize(),
                    share(array)};
   without_gil([&] { collector.put_array(column, view); });
+}
+
+/// All of a small array, as one sequence, in one call. False, with nothing done, unless the model
+/// wants just its columns.
+bool take_all(Collector& collector, const AnyTable& array) {
+  const std::size_t width = array.ndim() == 1 ? 1 : array.shape(1);
+  if (!collector.covariates().empty() || (width > 1 && !collector.accepts(width))) return false;
+  const Names offered = numbered(width);
+  if (!std::ranges::equal(collector.declare({}, offered), offered, {}, &ColumnSpec::name))
+    return false;
+  const std::size_t steps = array.shape(0);
+  const auto item = static_cast<std::int64_t>(array.itemsize());
+  collector.add_sequences(std::array{static_cast<std::int64_t>(steps)}, steps);
+  for (std::size_t column = 0; column < width; ++column) {
+    const std::int64_t offset =
+        column == 0 ? 0 : static_cast<std::int64_t>(column) * array.stride(1) * item;
+    collector.put_array(column, {static_cast<const char*>(array.data()) + offset, steps,
+                                 array.stride(0) * item, kind_of(array), array.itemsize()});
+  }
+  return true;
 }
 
 void put_objects(Collector& collector, std::size_t column, const nb::list& values) {
@@ -82,6 +104,7 @@ void bind_collector(nb::module_& module) {
            [](Collector& collector, const Lengths& lengths, std::size_t steps) {
              collector.add_sequences({lengths.data(), lengths.size()}, steps);
            })
+      .def("take_all", take_all)
       .def("put", put_objects)
       .def("put", put_array)
       .def("wants_labels", &Collector::wants_labels)

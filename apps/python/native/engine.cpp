@@ -28,12 +28,34 @@ nb::object score(const SavedModel& saved, const nb::object& source) {
   }));
 }
 
+double total_score(const SavedModel& saved, const nb::object& source) {
+  return solve(saved, source, [](const Inference& inference, const Problem& problem) {
+    return sum(inference.score(problem));
+  });
+}
+
 std::vector<double> criteria(const SavedModel& saved, const nb::object& source) {
   return solve(saved, source, [&](const Inference& inference, const Problem& problem) {
     const Evaluation evaluation{problem.data.size(), problem.data.steps(),
                                 sum(inference.score(problem))};
     return std::vector{evaluation.aic(saved.free_parameters()),
                        evaluation.bic(saved.free_parameters())};
+  });
+}
+
+/// Puts the best paths end to end. In parallel, since first touching that much memory takes long.
+void widen(const Problem& problem, const std::vector<Paths>& results, std::span<std::int64_t> out) {
+  constexpr std::size_t share = 1 << 18;
+  const std::vector<Sequence>& sequences = problem.data.sequences();
+  problem.executor.for_each((out.size() + share - 1) / share, [&](std::size_t task) {
+    const std::size_t end = std::min((task + 1) * share, out.size());
+    auto own = std::ranges::upper_bound(sequences, task * share, {}, &Sequence::first) - 1;
+    for (std::size_t row = task * share; row < end; ++own) {
+      const std::size_t count = std::min(end, own->first + own->length) - row;
+      results[own->id].front().states.visit(
+          [&](auto path) { std::ranges::copy(path.subspan(row - own->first, count), &out[row]); });
+      row += count;
+    }
   });
 }
 
@@ -44,12 +66,9 @@ nb::tuple decode(const SavedModel& saved, const nb::object& source, bool wants_p
   solve(saved, source, [&](const Inference& inference, const Problem& problem) {
     const std::vector<Paths> results = baum::decode(*saved.setup().decoder, problem, inference);
     states = {memory.room_for(problem.data.steps()), problem.data.steps()};
-    std::int64_t* next = states.data();
-    for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
-      const Path& best = results[sequence].front();
-      next = best.states.visit([&](auto path) { return std::ranges::copy(path, next).out; });
-      if (wants_probability) total += log_probability_of(best, problem, sequence);
-    }
+    widen(problem, results, states);
+    for (std::size_t sequence = 0; wants_probability && sequence < results.size(); ++sequence)
+      total += log_probability_of(results[sequence].front(), problem, sequence);
   });
   return nb::make_tuple(total, to_numpy(std::move(memory), states.data(), {states.size()}));
 }
@@ -160,6 +179,7 @@ void bind_engine(nb::module_& module) {
              new (self) SavedModel(to_setting(config), environment_of(threads, bridges));
            })
       .def("score", score)
+      .def("total_score", total_score)
       .def("criteria", criteria)
       .def("decode", decode)
       .def("marginals", marginals)

@@ -8,7 +8,7 @@ namespace baum {
 namespace {
 
 /// Beyond this, memory is slower than computing a second time, unless there are many states.
-constexpr std::size_t most_kept_bytes = 12 << 20;
+constexpr std::size_t most_kept_bytes = 6 << 20;
 constexpr std::size_t most_kept_bytes_per_state = 256 << 10;
 constexpr std::size_t leg_bytes = 384 << 10;
 

@@ -1,5 +1,7 @@
 #include "baum/base/lookup.hpp"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "base/lookup.cpp"
 #include <hwy/foreach_target.h>
@@ -15,14 +17,14 @@ using Keys = std::span<const std::int32_t>;
 
 /// A table larger than this is not in a near cache, and its rows are asked for some keys early.
 constexpr std::size_t near_values = 1 << 16;
-constexpr std::size_t prefetch_distance = 8;
+constexpr std::int32_t masked_rows = 5;
 
-template <typename RowOf>
-HWY_INLINE void prefetch_rows(Keys keys, std::size_t first, std::size_t count, const RowOf& row_of,
+template <typename Row>
+HWY_INLINE void prefetch_rows(const Row& row, std::size_t first, std::size_t end,
                               std::size_t entries) {
-  for (std::size_t n = first; n < std::min(first + count, keys.size()); ++n) {
+  for (std::size_t n = first; n < end; ++n) {
     for (std::size_t entry = 0; entry < entries; entry += widest_vector)
-      __builtin_prefetch(row_of(keys[n]) + entry);
+      __builtin_prefetch(row(n) + entry);
   }
 }
 
@@ -50,33 +52,39 @@ HWY_INLINE void fill_by_shuffling(const ConstTile by_entry, std::int32_t first_k
   }
 }
 
-/// `count` entries, from `top` on, of as many rows as fill a vector.
-template <std::size_t count, typename D>
-HWY_INLINE hn::Vec<D> load_rows(D d, const double* const* rows, std::size_t top) {
+/// `count` entries, from `top` on, of as many rows from `first` on as fill a vector.
+template <std::size_t count, typename D, typename Row>
+HWY_INLINE hn::Vec<D> load_rows(D d, const Row& row, std::size_t first, std::size_t top) {
   if constexpr (hn::MaxLanes(D()) == count) {
-    return hn::LoadU(d, rows[0] + top);
+    return hn::LoadU(d, row(first) + top);
   } else {
 #if HWY_TARGET != HWY_SCALAR
     const hn::Half<D> half;
-    return hn::Combine(d, load_rows<count>(half, rows + hn::MaxLanes(half) / count, top),
-                       load_rows<count>(half, rows, top));
+    return hn::Combine(d, load_rows<count>(half, row, first + hn::MaxLanes(half) / count, top),
+                       load_rows<count>(half, row, first, top));
 #endif
   }
 }
 
-/// Entries from `top` on, `count` at a time and then fewer.
-template <std::size_t count>
-HWY_INLINE void fill_entries(const double* const* rows, const Tile& out, std::size_t top,
-                             std::size_t n) {
+/// Entries from `top` on, `count` at a time and then fewer, for the first `keys` columns.
+template <std::size_t count, typename Row>
+HWY_INLINE void fill_entries(const Row& row, std::size_t keys, const Tile& out, std::size_t top,
+                             bool is_far) {
   const Wide d;
-  for (; top + count <= out.rows; top += count) {
-    hn::Vec<Wide> entries[count];
-    BAUM_UNROLL for (std::size_t v = 0; v < count; ++v) entries[v] =
-        load_rows<count>(d, rows + v * (hn::MaxLanes(d) / count), top);
-    deal_out(d, entries);
-    BAUM_UNROLL for (std::size_t v = 0; v < count; ++v) hn::StoreU(entries[v], d, &out(top + v, n));
+  constexpr std::size_t lanes = hn::MaxLanes(Wide());
+  const std::size_t end = out.rows - (out.rows - top) % count;
+  for (std::size_t n = 0; n < keys && top < end; n += lanes) {
+    if (is_far) prefetch_rows(row, n + lanes, std::min(n + 2 * lanes, keys), out.rows);
+    for (std::size_t entry = top; entry < end; entry += count) {
+      hn::Vec<Wide> entries[count];
+      BAUM_UNROLL for (std::size_t v = 0; v < count; ++v) entries[v] =
+          load_rows<count>(d, row, n + v * (lanes / count), entry);
+      deal_out(d, entries);
+      BAUM_UNROLL for (std::size_t v = 0; v < count; ++v)
+          hn::StoreU(entries[v], d, &out(entry + v, n));
+    }
   }
-  if constexpr (count > 1) fill_entries<count / 2>(rows, out, top, n);
+  if constexpr (count > 1) fill_entries<count / 2>(row, keys, out, end, is_far && top == end);
 }
 
 void look_up(const ConstTile& by_key, const ConstTile& by_entry, std::int32_t first_key, Keys keys,
@@ -92,12 +100,14 @@ void look_up(const ConstTile& by_key, const ConstTile& by_entry, std::int32_t fi
   } else if (by_entry.rows > 0 && by_key.rows <= 2 * lanes) {
     fill_by_shuffling<2>(by_entry, first_key, keys.first(whole), out);
   } else {
-    const bool is_far = by_key.rows * by_key.columns > near_values;
-    for (std::size_t n = 0; n < whole; n += lanes) {
-      const double* rows[lanes];
-      BAUM_UNROLL for (std::size_t v = 0; v < lanes; ++v) rows[v] = row_of(keys[n + v]);
-      if (is_far) prefetch_rows(keys, n + prefetch_distance, lanes, row_of, out.rows);
-      fill_entries<std::min<std::size_t>(lanes, 4)>(rows, out, 0, n);
+    // All the addresses come first. Found just before their use, they would be waited for.
+    std::array<const double*, 256> rows;
+    for (std::size_t first = 0; first < whole; first += rows.size()) {
+      const std::size_t count = std::min(rows.size(), whole - first);
+      for (std::size_t n = 0; n < count; ++n) rows[n] = row_of(keys[first + n]);
+      fill_entries<std::min<std::size_t>(lanes, 4)>([&](std::size_t n) { return rows[n]; }, count,
+                                                    out.slice(first, count), 0,
+                                                    by_key.rows * by_key.columns > near_values);
     }
   }
   for (std::size_t n = whole; n < keys.size(); ++n) {
@@ -105,8 +115,39 @@ void look_up(const ConstTile& by_key, const ConstTile& by_entry, std::int32_t fi
   }
 }
 
+/// In a tiny table each addition would wait for the one before it, so here each cell takes its own
+/// pass over the values. Returns how many keys it has dealt with.
+std::size_t add_by_masking(Keys keys, std::int32_t first_key, ConstTile values, Tile sums) {
+  const Wide d;
+  const hn::RebindToSigned<Wide> wide;
+  const hn::Rebind<std::int32_t, Wide> narrow;
+  const std::size_t whole = keys.size() - keys.size() % hn::Lanes(d);
+  for (std::size_t entry = 0; entry < values.rows; ++entry) {
+    hn::Vec<Wide> totals[masked_rows];
+    BAUM_UNROLL for (auto& total : totals) total = hn::Zero(d);
+    for (std::size_t n = 0; n < whole; n += hn::Lanes(d)) {
+      const auto key = hn::PromoteTo(wide, hn::LoadU(narrow, &keys[n]));
+      const auto value = hn::LoadU(d, &values(entry, n));
+      BAUM_UNROLL for (std::int32_t row = 0; row < masked_rows; ++row) {
+        const auto is_own = hn::RebindMask(d, hn::Eq(key, hn::Set(wide, first_key + row)));
+        totals[row] = hn::IfThenElse(is_own, hn::Add(totals[row], value), totals[row]);
+      }
+    }
+    BAUM_UNROLL for (std::size_t row = 0; row < masked_rows; ++row) {
+      if (row < sums.rows) sums(row, entry) += sum_of_lanes(d, totals[row]);
+    }
+  }
+  return whole;
+}
+
 void add_to_rows(Keys keys, std::int32_t first_key, ConstTile values, Tile sums) {
-  for_each_square<double>({0, keys.size(), 0, values.rows},
+  if (sums.rows * sums.columns > near_values) {
+    prefetch_rows([&](std::size_t n) { return &sums(keys[n] - first_key, 0); }, 0, keys.size(),
+                  std::min<std::size_t>(sums.columns, 64));
+  }
+  const bool is_tiny = sums.rows <= masked_rows && 2 * sums.columns < hn::Lanes(Wide());
+  const std::size_t done = is_tiny ? add_by_masking(keys, first_key, values, sums) : 0;
+  for_each_square<double>({done, keys.size(), 0, values.rows},
                           [=]<typename D>(D d, std::size_t n, std::size_t entry)
                               BAUM_KERNEL_LAMBDA {
                                 constexpr std::size_t size = hn::MaxLanes(D());

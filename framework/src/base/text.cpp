@@ -43,15 +43,9 @@ std::optional<std::string> map_unicode(std::string_view text, int options) {
 
 }  // namespace
 
-void append_exact(std::string& text, double value) {
-  std::array<char, 32> digits{};
-  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
-}
-
 std::string exact(double value) {
-  std::string text;
-  append_exact(text, value);
-  return text;
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
 }
 
 std::string significant(double value, int digits) { return fmt::format("{:.{}g}", value, digits); }

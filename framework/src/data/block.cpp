@@ -33,8 +33,10 @@ void Blocks::open(std::span<const Column> columns, std::span<const Sequence> lan
 }
 
 void Blocks::unpack(std::size_t first, std::size_t end) {
+  const std::ptrdiff_t direction = first < first_ ? -1 : 1;
   first_ = first - first % stretch_;
   end_ = std::max(end, std::min(first_ + stretch_, lanes_.front().length));
+  const Stretch stretch{lanes_, first_, end_, direction * static_cast<std::ptrdiff_t>(stretch_)};
   const std::size_t rows = (end_ - first_) * lanes_.size();
   const std::size_t stride = padded_stride<Symbol>(rows);
   const auto symbolic =
@@ -46,14 +48,14 @@ void Blocks::unpack(std::size_t first, std::size_t end) {
     const Column& column = columns_[index];
     const Numbers numbers = column.numbers();
     if (column.is_symbolic()) {
-      interleave(column.symbols, {lanes_, first_, end_}, symbols);
+      interleave(column.symbols, stretch, symbols);
       values_[index++] = {nullptr, std::exchange(symbols, symbols + stride), column.has_missing};
     } else if (lanes_.size() == 1 && numbers.stride == 1) {
       values_[index++] = {numbers.data + lanes_[0].first + first_, nullptr, column.has_missing};
     } else {
       if (reals == nullptr) reals = reals_.room_for((columns_.size() - symbolic) * stride);
       const std::size_t count = adjacent_reals(columns_.subspan(index));
-      interleave(numbers, {lanes_, first_, end_}, {reals, count, rows, stride});
+      interleave(numbers, stretch, {reals, count, rows, stride});
       for (const std::size_t last = index + count; index < last; ++index, reals += stride)
         values_[index] = {reals, nullptr, columns_[index].has_missing};
     }

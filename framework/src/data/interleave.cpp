@@ -30,6 +30,9 @@ void interleave_adjacent(const Stored* values, const Stretch& stretch, Value* ou
         width);
     for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
       const Sequence own = lanes[lane];
+      // Too many lanes run side by side for the processor to foresee what they will read.
+      for (std::size_t step = stretch.first; step < stretch.end; step += 64 / sizeof(Stored))
+        __builtin_prefetch(values + own.first + step + stretch.ahead);
       for (std::size_t step = shared; step < stretch.end; ++step) {
         out[(step - stretch.first) * width + left + lane] =
             values[own.first + std::min(step, own.length - 1)];
@@ -47,7 +50,7 @@ void interleave_numbers(const Numbers& numbers, const Stretch& stretch, const Ti
   // The table's rows are first listed in the order wanted, and then transposed.
   constexpr std::size_t listed = 256;
   const double* rows[listed];
-  const std::size_t ahead = (stretch.end - stretch.first) * numbers.stride;
+  const std::ptrdiff_t ahead = stretch.ahead * static_cast<std::ptrdiff_t>(numbers.stride);
   std::size_t step = stretch.first;
   std::size_t lane = 0;
   for (std::size_t first = 0; first < out.columns; first += listed) {
@@ -55,7 +58,6 @@ void interleave_numbers(const Numbers& numbers, const Stretch& stretch, const Ti
     for (std::size_t n = 0; n < count; ++n) {
       const Sequence& own = stretch.lanes[lane];
       rows[n] = numbers.data + (own.first + std::min(step, own.length - 1)) * numbers.stride;
-      // Too many streams run side by side for the processor to foresee them.
       for (std::size_t at = 0; at < out.rows; at += widest_vector)
         __builtin_prefetch(rows[n] + ahead + at);
       if (++lane < stretch.lanes.size()) continue;

@@ -9,6 +9,7 @@ struct Stretch {
   std::span<const Sequence> lanes;
   std::size_t first;
   std::size_t end;
+  std::ptrdiff_t ahead;  ///< How many steps away the stretch to be wanted next is likely to be.
 };
 
 /// Lays a stretch out step by step. A lane whose sequence has ended repeats its last value.

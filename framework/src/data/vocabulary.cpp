@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace baum {
 
 Vocabulary::Vocabulary(const Names& names) {
-  single_bytes_.fill(missing_symbol);
   for (const std::string& name : names) add(name);
 }
 
@@ -14,10 +14,10 @@ Symbol Vocabulary::add(std::string_view name) {
   if (const Symbol known = find(name); known != missing_symbol) return known;
   const auto symbol = static_cast<Symbol>(names_.size());
   names_.emplace_back(name);
-  if (name.size() == 1) {
-    single_bytes_[static_cast<unsigned char>(name[0])] = symbol;
-  } else {
-    symbols_.emplace(name, symbol);
+  slots_[slot_of(name, key_of(name))] = {key_of(name), symbol};
+  if (2 * size() <= slots_.size()) return symbol;
+  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+    if (slot.symbol != missing_symbol) slots_[slot_of(names_[slot.symbol], slot.key)] = slot;
   }
   return symbol;
 }

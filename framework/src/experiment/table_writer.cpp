@@ -1,5 +1,5 @@
-#include <array>
 #include <charconv>
+#include <utility>
 
 #include "baum/experiment/tables.hpp"
 
@@ -25,21 +25,16 @@ void TableWriter::header(const Names& names) {
   end_row();
 }
 
-TableWriter& TableWriter::cell(std::string_view escaped) {
-  buffer_.append(escaped) += '\t';
-  return *this;
+template <typename Number>
+TableWriter& TableWriter::number_cell(Number value) {
+  constexpr std::size_t longest = 32;
+  char* const to = room_for(longest);
+  return end_cell(std::to_chars(to, to + longest, value).ptr);
 }
 
-TableWriter& TableWriter::cell(std::size_t value) {
-  std::array<char, 24> digits{};
-  return cell({digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr});
-}
+TableWriter& TableWriter::cell(std::size_t value) { return number_cell(value); }
 
-TableWriter& TableWriter::cell(double value) {
-  append_exact(buffer_, value);
-  buffer_ += '\t';
-  return *this;
-}
+TableWriter& TableWriter::cell(double value) { return number_cell(value); }
 
 TableWriter& TableWriter::cells(std::span<const double> values) {
   for (const double value : values) cell(value);
@@ -48,13 +43,10 @@ TableWriter& TableWriter::cells(std::span<const double> values) {
 
 void TableWriter::end_row() {
   constexpr std::size_t full = 1 << 16;
-  buffer_.back() = '\n';
-  if (buffer_.size() >= full) flush();
+  buffer_[used_ - 1] = '\n';
+  if (used_ >= full) flush();
 }
 
-void TableWriter::flush() {
-  sink_(buffer_);
-  buffer_.clear();
-}
+void TableWriter::flush() { sink_({buffer_.data(), std::exchange(used_, 0)}); }
 
 }  // namespace baum

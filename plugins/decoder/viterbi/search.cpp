@@ -26,10 +26,12 @@ void Search::advance(Run run) {
   Tile scores = scores_.step(run.first);
   if (edges_ != nullptr)
     return advance_by_edges(*edges_, front_, scores, run.end - run.first, divisors_.logs.data());
-  for (std::size_t step = run.first; step < run.end; ++step, scores.data += scores.columns) {
+  ConstTile absorbed = scores;
+  for (std::size_t step = run.first; step < run.end;
+       ++step, absorbed.data = scores.data += scores.columns) {
     absorb(front_, scores, divisors_.logs.data());
     if (step + 1 < lanes_.steps())
-      transition_->max_forward(scores, lanes_.covariates(step + 1), front_);
+      transition_->max_forward(absorbed, lanes_.covariates(step + 1), front_);
   }
 }
 
@@ -53,11 +55,12 @@ double Search::finish_lane(std::size_t lane) {
 
 void Search::retreat(Run run, LaneRange joining) {
   const std::span<State> now = std::span(now_).first(lanes_.width());
-  for (std::size_t step = run.end; step-- > run.first;) {
+  ConstTile scores = scores_.step(run.end - 1);
+  for (std::size_t step = run.end; step-- > run.first; scores.data -= scores.columns) {
     if (edges_ != nullptr) {
-      trace_by_edges(*edges_, scores_.step(step), now);
+      trace_by_edges(*edges_, scores, now);
     } else if (step + 1 < lanes_.steps()) {
-      transition_->best_predecessors(scores_.step(step), lanes_.covariates(step + 1), now);
+      transition_->best_predecessors(scores, lanes_.covariates(step + 1), now);
     }
     for (; joining.first < joining.end; ++joining.first) now[joining.first] = lasts_[joining.first];
     State* const kept = &trail_[step % trail_steps * now.size()];
@@ -77,8 +80,10 @@ void Search::read_posterior(std::size_t /*step*/, std::size_t lane, std::span<do
 void Search::write_trail(std::size_t first) {
   const std::size_t width = lanes_.width();
   const std::size_t end = std::min(first - first % trail_steps + trail_steps, lanes_.steps());
-  const TileOf<State> by_lane{by_lane_.data(), width, end - first, end - first};
-  transpose({&trail_[first % trail_steps * width], end - first, width, width}, by_lane);
+  const TileOf<State> by_step{&trail_[first % trail_steps * width], end - first, width, width};
+  const TileOf<State> by_lane{width == 1 ? by_step.data : by_lane_.data(), width, end - first,
+                              end - first};
+  if (width > 1) transpose(by_step, by_lane);
   const std::span<const State> outer = transition_->outer_states();
   for (std::size_t lane = 0; lane < lanes_.used(); ++lane) {
     const Window& window = lanes_.window(lane);

@@ -14,7 +14,8 @@ void advance_by_edges(const EdgeTable& edges, const Tile& predicted, const Tile&
                       std::size_t steps, double* totals);
 
 /// Replaces each lane's state by its best predecessor.
-inline void trace_by_edges(const EdgeTable& edges, const Tile& scores, std::span<State> states) {
+inline void trace_by_edges(const EdgeTable& edges, const ConstTile& scores,
+                           std::span<State> states) {
   for (std::size_t lane = 0; lane < states.size(); ++lane) {
     double best = log_zero;
     State best_state = 0;

@@ -57,6 +57,7 @@ void PlainPass::advance(Run run) {
     lanes_.evidence(run.first, (task_.goes_back() ? evidence_ : forward_).chunk(run.first));
   const Tile predicted = front_.band(0, states_);
   PlainStep tables = tables_at(run.first, 1);
+  ConstTile filtered = tables.forward;
   for (std::size_t step = run.first; step < run.end; ++step, tables.move(1)) {
     if (mode_ == Mode::floored) {
       for (double& weight : std::span(front_.data, states_ * front_.columns))
@@ -65,7 +66,8 @@ void PlainPass::advance(Run run) {
     absorb(front_, tables, divisors_.powers_of_two.data(), least_.data());
     if (step == 0) least_.fill(1);  // the start weights are exact, however small
     if (step + 1 < lanes_.steps())
-      transition_->forward(tables.forward, lanes_.covariates(step + 1), predicted);
+      transition_->forward(filtered, lanes_.covariates(step + 1), predicted);
+    filtered.data += filtered.columns;
   }
   if (!task_.filters()) return;
   if (const auto first = completed_chunk(run)) hand_over(*first, forward_.chunk(*first));
@@ -100,12 +102,15 @@ bool PlainPass::has_failed(std::size_t live_lanes) const {
 // times backward is the posterior as it stands. They are zero past the end of a lane's window.
 void PlainPass::retreat(Run run, LaneRange joining) {
   PlainStep tables = tables_at(run.end - 1, -1);
-  for (std::size_t step = run.end; step-- > run.first; tables.move(-1)) {
-    const Tile backward = marginals_.step(step);
+  Tile backward = marginals_.step(run.end - 1);
+  Tile entering = entering_.step(run.end - 1);
+  ConstTile entered = entering;
+  for (std::size_t step = run.end; step-- > run.first;
+       tables.move(-1), backward.data -= backward.columns) {
     if (step + 1 == lanes_.steps()) {
       backward.fill(0);
     } else {
-      transition_->backward(entering_.step(step), lanes_.covariates(step + 1), backward);
+      transition_->backward(entered, lanes_.covariates(step + 1), backward);
     }
     for (; joining.first < joining.end; ++joining.first) {
       const double factor = 1 / likelihoods_[joining.first];
@@ -113,7 +118,8 @@ void PlainPass::retreat(Run run, LaneRange joining) {
         backward(state, joining.first) = end_weight(joining.first, state) * factor;
     }
     // Before step 0 the ring has a place that nothing reads.
-    weigh(backward, tables, entering_.step(step - 1));
+    entered.data = entering.data = entering_.step(step - 1).data;
+    weigh(backward, tables, entering);
   }
 }
 

@@ -19,6 +19,7 @@ const Names usual_missing = {"NA", "NaN", "nan", "n/a", "N/A", "#N/A"};
 
 /// Spreadsheets often close a table with such a row.
 bool names_a_summary(std::string_view cell) {
+  if (cell.empty() || cell.front() <= '9') return false;
   if (cell.ends_with(':')) cell.remove_suffix(1);
   const auto is_word = [&](std::string_view word) {
     return std::ranges::equal(cell, word, [](char a, char b) { return (a | 0x20) == b; });
@@ -139,7 +140,10 @@ class Body {
   void put(std::size_t column, std::string_view cell) {
     const ColumnSpec& spec = layout_.specs[column];
     if (spec.kind == ColumnKind::symbol) {
-      const std::optional<std::string_view> symbol = symbol_in(cell, spec.symbols.get());
+      if (const Symbol listed = spec.symbols ? spec.symbols->find(cell) : missing_symbol;
+          listed != missing_symbol)
+        return collector_.put_symbol(column, listed);
+      const std::optional<std::string_view> symbol = symbol_in(cell, nullptr);
       return symbol ? collector_.put_text(column, *symbol) : collector_.put_missing(column);
     }
     if (dialect_.missing.find(cell) != missing_symbol) return collector_.put_missing(column);

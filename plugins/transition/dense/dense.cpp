@@ -141,8 +141,12 @@ class Dense final : public Copyable<Dense, Transition> {
 
   void best_predecessors(const ConstTile& in, const Block& /*covariates*/,
                          std::span<State> states) const override {
+    const Lookup& into = logs().into;
+    if (in.columns == 1)
+      return dense::best_predecessors(in, {into.rows().row(states[0]).data(), in.rows, 1, 1},
+                                      states);
     const Tile log_weights = scratch_tile(in.rows, in.columns);
-    logs().into.fill(states, log_weights);
+    into.fill(states, log_weights);
     dense::best_predecessors(in, log_weights, states);
   }
 

@@ -114,21 +114,28 @@ struct Area {
   std::size_t right;
 };
 
-/// Covers an area with squares as large as fit, through calls of `body(d, top, left)`.
-template <typename Value, std::size_t size = hn::MaxLanes(hn::ScalableTag<Value>()), typename Body>
+/// Covers an area with squares as large as fit, through calls of `body(d, top, left)`. With
+/// `may_overlap`, a last square that steps back takes the place of several smaller ones.
+template <typename Value, bool may_overlap = false,
+          std::size_t size = hn::MaxLanes(hn::ScalableTag<Value>()), typename Body>
 void for_each_square(const Area& area, const Body& given_body) {
   const Body body = given_body;  // a copy stays in registers
-  const std::size_t bottom = area.bottom - (area.bottom - area.top) % size;
-  const std::size_t right = area.right - (area.right - area.left) % size;
+  const auto reach = [](std::size_t first, std::size_t end) {
+    const std::size_t rest = (end - first) % size;
+    return may_overlap && end - first > size && rest > 1 ? end : end - rest;
+  };
+  const std::size_t bottom = reach(area.top, area.bottom);
+  const std::size_t right = reach(area.left, area.right);
   for (std::size_t top = area.top, first = area.left; top < bottom && first < right; top += size) {
     for (std::size_t left = first; left < right; left += size)
-      body(hn::CappedTag<Value, size>(), top, left);
+      body(hn::CappedTag<Value, size>(), std::min(top, bottom - size),
+           std::min(left, right - size));
   }
   if constexpr (size > 1) {
     for (const Area& rest : {Area{area.top, bottom, right, area.right},
                              Area{bottom, area.bottom, area.left, area.right}}) {
       if (rest.top < rest.bottom && rest.left < rest.right)
-        for_each_square<Value, size / 2>(rest, body);
+        for_each_square<Value, may_overlap, size / 2>(rest, body);
     }
   }
 }
@@ -138,7 +145,7 @@ template <typename Value, typename Row>
 HWY_INLINE void transpose_rows(std::size_t rows, std::size_t columns, const Row& row, Value* out,
                                std::size_t stride) {
   using Stored = std::remove_cvref_t<decltype(*row(0))>;
-  for_each_square<Value>(
+  for_each_square<Value, true>(
       {0, rows, 0, columns},
       [=]<typename D>(D d, std::size_t top, std::size_t left) BAUM_KERNEL_LAMBDA {
         constexpr std::size_t size = hn::MaxLanes(D());

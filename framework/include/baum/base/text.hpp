@@ -13,7 +13,6 @@ using Names = std::vector<std::string>;
 
 /// The shortest text that reads back to the same double, in any locale.
 std::string exact(double value);
-void append_exact(std::string& text, double value);
 std::string significant(double value, int digits);
 std::string decimals(double value, int places);
 

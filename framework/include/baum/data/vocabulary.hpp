@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
+#include <bit>
 #include <cstdint>
 #include <string_view>
-#include <unordered_map>
 
 #include "baum/base/text.hpp"
 
@@ -23,11 +22,7 @@ class Vocabulary {
   const std::string& operator[](std::size_t symbol) const { return names_[symbol]; }
 
   /// The name's symbol, or `missing_symbol`.
-  Symbol find(std::string_view name) const {
-    if (name.size() == 1) return single_bytes_[static_cast<unsigned char>(name[0])];
-    const auto found = symbols_.find(name);
-    return found == symbols_.end() ? missing_symbol : found->second;
-  }
+  Symbol find(std::string_view name) const { return slots_[slot_of(name, key_of(name))].symbol; }
   /// The name's symbol, which is a new one if need be.
   Symbol add(std::string_view name);
 
@@ -35,13 +30,34 @@ class Vocabulary {
   Vocabulary sorted() const;
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
+  struct Slot {
+    std::uint64_t key = 0;
+    Symbol symbol = missing_symbol;
   };
+  static constexpr std::size_t key_bytes = sizeof(std::uint64_t);
+
+  /// A short name is its own key, so that finding it takes no hashing and no comparing of text.
+  static std::uint64_t key_of(std::string_view name) {
+    if (name.size() >= key_bytes)
+      return std::hash<std::string_view>()(name) | std::uint64_t{1} << 63;
+    std::uint64_t key = name.size();
+    for (const char letter : name) key = key << 8 | static_cast<unsigned char>(letter);
+    return key;
+  }
+  /// The name's slot, or else the empty one where it would go.
+  std::size_t slot_of(std::string_view name, std::uint64_t key) const {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    for (std::size_t at = key * golden_ratio >> std::countl_zero(slots_.size() - 1);;
+         at = (at + 1) & (slots_.size() - 1)) {
+      const Slot& slot = slots_[at];
+      if (slot.symbol == missing_symbol ||
+          (slot.key == key && (name.size() < key_bytes || names_[slot.symbol] == name)))
+        return at;
+    }
+  }
 
   Names names_;
-  std::unordered_map<std::string, Symbol, Hash, std::equal_to<>> symbols_;
-  std::array<Symbol, 256> single_bytes_{};
+  std::vector<Slot> slots_ = std::vector<Slot>(32);  ///< A power of two of them, at most half full.
 };
 
 }  // namespace baum

@@ -23,7 +23,12 @@ class TableWriter {
 
   void header(const Names& names);
   /// A cell that `escape` has been through, or that needs nothing.
-  TableWriter& cell(std::string_view escaped);
+  TableWriter& cell(std::string_view escaped) {
+    char* to = room_for(escaped.size());
+    for (const char letter : escaped)
+      *to++ = letter;  // most cells are too short to be worth a call
+    return end_cell(to);
+  }
   TableWriter& cell(std::size_t value);
   TableWriter& cell(double value);
   TableWriter& cells(std::span<const double> values);
@@ -31,8 +36,21 @@ class TableWriter {
   void flush();
 
  private:
+  char* room_for(std::size_t size) {
+    if (used_ + size >= buffer_.size()) buffer_.resize(2 * (used_ + size + 1));
+    return &buffer_[used_];
+  }
+  TableWriter& end_cell(char* end) {
+    *end = '\t';
+    used_ = static_cast<std::size_t>(end - buffer_.data()) + 1;
+    return *this;
+  }
+  template <typename Number>
+  TableWriter& number_cell(Number value);
+
   TextSink sink_;
   std::string buffer_;
+  std::size_t used_ = 0;
 };
 
 enum class PathFormat { steps, paths, segments, bed };

@@ -1,0 +1,143 @@
+"""Times baum beside hmmlearn and dynamax, and prints tables in Markdown."""
+
+import argparse
+import json
+import logging
+import os
+import subprocess
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import contenders
+import numpy as np
+import whole_commands
+from timing import figure, measure, on_cores, print_header, print_row, race
+from workloads import AWKWARD, HEADLINE, Workload, fresh_shapes
+
+TASKS = ("score", "Viterbi", "EM")
+PARTS = ("threads", "headline", "awkward", "fresh", "growth", "tables", "genomes")
+# hmmlearn's logarithmic mode takes minutes on more than this, and is never the faster there.
+MOST_STATES_IN_LOGS = 20
+
+
+def measured_peak(build, threads=1):
+    """Floating-point operations per nanosecond, and the instruction set."""
+    options = [
+        f"--benchmark_filter=peak.*threads:{threads}",
+        "--benchmark_format=json",
+        "--benchmark_repetitions=5",
+    ]
+    report = json.loads(subprocess.check_output([build / "tests/baum_benchmarks", *options]))
+    best = max(report["benchmarks"], key=lambda run: run["operations"])
+    return best["operations"] / 1e9, best["label"]
+
+
+def nanoseconds(work, task, seconds):
+    return seconds * 1e9 / work.lengths.sum() / (contenders.ITERATIONS if task == "EM" else 1)
+
+
+def beside_peers(title, shapes, program, folder, rng, peak):
+    """Prints a table for the package and one for the command. Returns the package's ratios."""
+    legend = "ns per step, times the speed of the faster peer (h or d), and share of the peak"
+    print_header(
+        f"{title}: {legend}.", "workload", "states", "emission", "sequences × steps", *TASKS
+    )
+    ratios, by_command = {}, []
+    for shape in shapes:
+        work = Workload(shape, rng)
+        field = {
+            "baum": contenders.package(work),
+            "baum command": contenders.command(work, program, folder),
+            "hmmlearn scaling": contenders.hmmlearn(work, "scaling"),
+            "dynamax": contenders.dynamax(work),
+        }
+        if shape.states <= MOST_STATES_IN_LOGS:
+            field["hmmlearn log"] = contenders.hmmlearn(work, "log")
+        cells, ratios[shape.name] = [], {}
+        by_command.append([shape.name])
+        for task in TASKS:
+            best = race({name: calls[task] for name, calls in field.items() if task in calls})
+            times = {name: nanoseconds(work, task, seconds) for name, seconds in best.items()}
+            ours, command = times.pop("baum"), times.pop("baum command")
+            peer = min(times, key=times.get)
+            ratio = ratios[shape.name][task] = times[peer] / ours
+            share = work.operations(task) / ours / peak
+            cells.append(f"{figure(ours)} ({ratio:.1f}× {peer[0]}, {share:.0%})")
+            by_command[-1].append(f"{figure(command)} ({times[peer] / command:.1f}×)")
+        print_row(shape.name, *shape.describe(), *cells)
+    means = (np.exp(np.mean([np.log(row[task]) for row in ratios.values()])) for task in TASKS)
+    print_row("**geometric mean**", "", "", "", *(f"**{mean:.1f}×**" for mean in means))
+
+    print_header("The same as whole commands, against the peers' calls.", "workload", *TASKS)
+    for row in by_command:
+        print_row(*row)
+    return ratios
+
+
+def threads(build, rng):
+    ceiling = measured_peak(build, 2)[0] / measured_peak(build)[0]
+    title = f"Two threads: times the speed of one. Bare arithmetic gains {ceiling:.2f}×."
+    print_header(title, "workload", *TASKS)
+    for shape in HEADLINE:
+        work = Workload(shape, rng)
+        field = {f"baum {count}": contenders.package(work, count) for count in (1, 2)}
+        times = (race({name: calls[task] for name, calls in field.items()}, 0) for task in TASKS)
+        print_row(shape.name, *(f"{best['baum 1'] / best['baum 2']:.2f}×" for best in times))
+
+
+def growth(program, folder, rng):
+    title = "Ten times the data: times the time, and the peak megabytes of `baum run`."
+    print_header(title, "workload", *TASKS, "memory")
+    for shape in HEADLINE:
+        times, memory = [], []
+        for work in (Workload(shape, rng), Workload(shape.times(10), rng)):
+            calls = contenders.package(work)
+            times.append(np.array([race({"baum": calls[task]})["baum"] for task in TASKS]))
+            contenders.command(work, program, folder)
+            memory.append(measure([program, *contenders.FIT, *contenders.COMMON], folder)[1])
+        factors = (f"{factor:.1f}×" for factor in times[1] / times[0])
+        print_row(shape.name, *factors, f"{memory[0]:.0f} to {memory[1]:.0f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the build folder")
+    parser.add_argument("--seed", type=int, default=1, help="of the models, data and fresh shapes")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--plot", type=Path, help="draw the headline table into this file")
+    parser.add_argument("--ecoli", type=Path, help="NC_008253.fna.gz, from NCBI RefSeq")
+    given = parser.parse_args()
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    program = (given.build / "bin/baum").resolve()
+
+    def rng(part):
+        return np.random.default_rng([given.seed, PARTS.index(part)])
+
+    # First, because JAX keeps the number of cores that it starts with.
+    if "threads" in given.only and len(os.sched_getaffinity(0)) > 1:
+        with on_cores(2):
+            threads(given.build, rng("threads"))
+    with tempfile.TemporaryDirectory() as name, on_cores(1):
+        folder, (peak, target) = Path(name), measured_peak(given.build)
+        peers = ", ".join(f"{peer} {version(peer)}" for peer in ("hmmlearn", "dynamax", "jax"))
+        print(f"\n{target}, with a peak of {peak:.0f} GFLOP/s; {peers}.")
+        fresh = list(fresh_shapes(8, rng("fresh")))
+        for part, shapes in (("headline", HEADLINE), ("awkward", AWKWARD), ("fresh", fresh)):
+            if part not in given.only:
+                continue
+            ratios = beside_peers(f"The {part} shapes", shapes, program, folder, rng(part), peak)
+            if part == "headline" and given.plot:
+                from plot import plot
+
+                plot(ratios, given.plot)
+        if "growth" in given.only:
+            growth(program, folder, rng("growth"))
+        if "tables" in given.only:
+            whole_commands.tables(program, folder, rng("tables"))
+        if "genomes" in given.only:
+            whole_commands.genomes(program, folder, rng("genomes"), given.ecoli)
+
+
+if __name__ == "__main__":
+    main()
