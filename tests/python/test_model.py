@@ -217,9 +217,10 @@ x = np.random.default_rng(0).normal(size=3000)
 model = baum.HMM(3, "gaussian", trainer=dict(max_iterations=1)).fit(x)
 model.trainer = dict(tolerance=0, max_iterations=10**9)
 threading.Thread(target=lambda: {work}, daemon=True).start()
-time.sleep(0.2)
+time.sleep(0.05)
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    for _ in range(5):  # where the thread is at that moment varies
+        subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 
 
 def test_errors_are_ordinary_exceptions(x, weather):

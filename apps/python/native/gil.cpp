@@ -14,7 +14,8 @@ thread_local int depth = 0;
 
 void begin_visit() {
   ++visitors;
-  if (is_exiting && depth == 0) {
+  // A thread that stopped while it held the GIL would keep Python from ever finishing.
+  if (is_exiting && depth == 0 && PyGILState_Check() == 0) {
     --visitors;
     stop_here_if_exiting();
   }
