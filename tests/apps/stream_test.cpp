@@ -54,6 +54,20 @@ TEST_F(Stream, GivesWhatTheFileGives) {
             "steps 45000 45000 45000\n");
 }
 
+TEST_F(Stream, AgreesWithMarginalsTooManyForMemory) {
+  output(
+      "baum sample configs/models/casino.yaml --length 900000 | tail -n +2 | cut -f 4 | tr '\\n' ' "
+      "' > rolls.txt");
+  output(
+      "head -c 2000 rolls.txt > few.txt; baum run configs/casino.yaml 'data={train: few.txt}' "
+      "model.states=24 "
+      "trainer={type:\\ baum_welch,max_iterations:\\ 1,restarts:\\ 1} --out wide");
+  const std::string some_rows = " | sed -n '1~99991p'";
+  expect_same_table("baum filter wide - < rolls.txt" + some_rows,
+                    "baum filter wide rolls.txt" + some_rows);
+  EXPECT_THAT(shell("TMPDIR=absent baum filter wide rolls.txt").err, HasSubstr("TMPDIR"));
+}
+
 TEST_F(Stream, KeepsAStateWhoseWeightUnderflows) {
   write("model.yaml",
         "model: {states: 2, transition: {probabilities: [[1, 0], [0, 1]]}, start: [0.5, 0.5],\n"

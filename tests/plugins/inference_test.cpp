@@ -132,6 +132,36 @@ TEST(Scaled, AgreesWithLogSpaceOnDataThatFightsTheModel) {
   });
 }
 
+TEST(Scaled, BoundsTheLossInADenseModelWithTinyTransitions) {
+  std::array<std::string, 2> logs;
+  for_many_seeds(30, [&](Random& random) {
+    PlainHmm hmm = PlainHmm::random({.states = 5 + random.below(12),
+                                     .is_gaussian = true,
+                                     .width = 1,
+                                     .zeros = 0.6,
+                                     .separation = 40},
+                                    random);
+    for (Values& row : hmm.moves) {
+      for (double& move : row)
+        move = move > 0 ? move : std::pow(10.0, -215 - 100 * random.uniform());
+    }
+    const Model model = hmm.model();
+    for (const bool fights : {false, true}) {
+      std::vector<Values> sequences;
+      for (int lane = 0; lane < 9; ++lane)
+        sequences.push_back(hmm.simulate(5 + random.below(20), random));
+      if (fights) std::ranges::reverse(sequences[4]);
+      set_verbosity(Verbosity::verbose);
+      logs[fights ? 1 : 0] += notices([&] {
+        expect_same_answers({model, dataset_for(model, sequences), one_thread()});
+      });
+      set_verbosity(Verbosity::normal);
+    }
+  });
+  EXPECT_THAT(logs[0], HasSubstr("bounding"));
+  EXPECT_THAT(logs[1], HasSubstr("wider range"));
+}
+
 TEST(Scaled, WidensItsRangeOnlyWhereUnderflowMightMatter) {
   const PlainHmm apart{{0.5, 0.5}, {}, {{0.9, 0.1}, {0.1, 0.9}}, {}, {{0}, {1000}}, {{1}, {1}}};
   const PlainHmm stuck{{0.5, 0.5}, {}, {{1, 0}, {0, 1}}, {}, {{0}, {50}}, {{1}, {1}}};
@@ -144,8 +174,8 @@ TEST(Scaled, WidensItsRangeOnlyWhereUnderflowMightMatter) {
     return log;
   };
   Random random(1);
-  EXPECT_THAT(log_of(apart, apart.simulate(2000, random)), Not(HasSubstr("redoing")));
-  EXPECT_THAT(log_of(stuck, {0, 50, 50}), HasSubstr("redoing"));
+  EXPECT_THAT(log_of(apart, apart.simulate(2000, random)), Not(HasSubstr("redone")));
+  EXPECT_THAT(log_of(stuck, {0, 50, 50}), HasSubstr("redone"));
 }
 
 TEST(Inference, ProbabilitiesOfAllSequencesTotalOne) {

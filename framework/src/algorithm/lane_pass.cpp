@@ -7,8 +7,9 @@
 namespace baum {
 namespace {
 
-/// Beyond this, memory is slower than computing a second time, unless there are many states.
+/// Beyond this, memory is slower than computing a second time, unless lanes are few or states many.
 constexpr std::size_t most_kept_bytes = 6 << 20;
+constexpr std::size_t most_kept_bytes_in_one_lane = 24 << 20;
 constexpr std::size_t most_kept_bytes_per_state = 256 << 10;
 constexpr std::size_t leg_bytes = 384 << 10;
 
@@ -53,8 +54,8 @@ void LanePass::plan_legs(std::size_t kept_rows) {
       kept_rows * lanes_.width() * lanes_.chunk_steps() * sizeof(double);
   kept_chunks_ = kept_rows == 0 ? 1 : chunks;
   leg_steps_ = std::bit_ceil(chunks) * lanes_.chunk_steps();
-  if (chunks * chunk_bytes <= std::max(most_kept_bytes, states_ * most_kept_bytes_per_state))
-    return;
+  const std::size_t most = lanes_.width() == 1 ? most_kept_bytes_in_one_lane : most_kept_bytes;
+  if (chunks * chunk_bytes <= std::max(most, states_ * most_kept_bytes_per_state)) return;
   // About as many legs as each has steps need the least memory together.
   const auto least = static_cast<std::size_t>(std::sqrt(lanes_.steps())) / lanes_.chunk_steps();
   kept_chunks_ = std::bit_floor(std::max({least, leg_bytes / chunk_bytes, std::size_t{1}}));

@@ -24,7 +24,9 @@ SpilledTable::SpilledTable(std::size_t rows, std::size_t columns)
     tile_.data = memory_.room_for(rows * columns);
     return;
   }
-  const std::filesystem::path folder = std::filesystem::temp_directory_path();
+  const char* const chosen = std::getenv("TMPDIR");
+  // Unlike /tmp, this one is not itself kept in memory on any usual system.
+  const std::filesystem::path folder = chosen != nullptr ? chosen : "/var/tmp";
   std::string name = folder / "baum-XXXXXX";
   const int file = mkstemp(name.data());
   int error = file < 0 ? errno : 0;

@@ -58,7 +58,7 @@ void Search::retreat(Run run, LaneRange joining) {
   ConstTile scores = scores_.step(run.end - 1);
   for (std::size_t step = run.end; step-- > run.first; scores.data -= scores.columns) {
     if (edges_ != nullptr) {
-      trace_by_edges(*edges_, scores, now);
+      trace_by_edges(*edges_, scores, now.first(lanes_.used()));
     } else if (step + 1 < lanes_.steps()) {
       transition_->best_predecessors(scores, lanes_.covariates(step + 1), now);
     }

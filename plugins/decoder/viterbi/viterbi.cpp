@@ -7,7 +7,8 @@
 namespace baum {
 namespace {
 
-/// For one lane and so few edges, going edge by edge is quicker than a call per step.
+/// For so few lanes and edges, going edge by edge is quicker than a call per step.
+constexpr std::size_t few_lanes = 4;
 constexpr std::size_t few_edges = 36;
 
 class Viterbi final : public Decoder {
@@ -29,7 +30,8 @@ class Viterbi final : public Decoder {
     const bool is_sparse = states >= 16 && model.has_few_edges(states * states / 8);
     std::vector<Paths> results = blank_paths(problem);
     const auto search = [&](const Batch& batch, std::span<Finding> findings, Statistics* /*none*/) {
-      const bool by_edges = is_sparse || (batch.lanes == 1 && model.has_few_edges(few_edges));
+      const bool by_edges =
+          is_sparse || (batch.windows.size() <= few_lanes && model.has_few_edges(few_edges));
       searches_.lend([&](viterbi::Search& own) {
         own.run(problem, batch, findings, by_edges ? &model.edges() : nullptr, results);
       });

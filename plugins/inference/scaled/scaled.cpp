@@ -57,25 +57,36 @@ class Scaled final : public Inference {
     scaled::WidePass wide;
   };
 
-  Solution solve(const Problem& problem, Reach reach, const scaled::Task& given) const {
-    std::atomic_flag is_said;
-    return cutter_.solve(problem, reach,
-                         [&](const Batch& batch, std::span<Finding> findings, Statistics* sums) {
-                           const scaled::Task task{given.kind, given.sink, sums};
-                           passes_.lend([&](Passes& passes) {
-                             if (batch.lanes > 1 || !problem.model.has_few_edges(few_edges)) {
-                               if (passes.plain.run_while_safe(problem, batch, findings, task))
-                                 return;
-                               const std::size_t states = problem.model.transition().inner_size();
-                               if (!problem.model.has_few_edges(sparse_edges_per_state * states) &&
-                                   passes.plain.run_with_bound(problem, batch, findings, task))
-                                 return;
-                               if (!is_said.test_and_set())
-                                 log_detail("redoing some batches in a wider range");
-                             }
-                             passes.wide.run(problem, batch, findings, task);
-                           });
-                         });
+  /// What proved a batch exact, from the cheapest up.
+  enum class Ground : std::uint8_t { at_once, bound, wide_range };
+
+  static Ground run(Passes& passes, const Problem& problem, const Batch& batch,
+                    std::span<Finding> findings, const scaled::Task& task) {
+    const Model& model = problem.model;
+    const bool starts_wide = batch.lanes == 1 && model.has_few_edges(few_edges);
+    if (!starts_wide) {
+      if (passes.plain.run_while_safe(problem, batch, findings, task)) return Ground::at_once;
+      if (!model.has_few_edges(sparse_edges_per_state * model.transition().inner_size()) &&
+          passes.plain.run_with_bound(problem, batch, findings, task))
+        return Ground::bound;
+    }
+    passes.wide.run(problem, batch, findings, task);
+    return starts_wide ? Ground::at_once : Ground::wide_range;
+  }
+
+  Solution solve(const Problem& problem, Reach reach, const scaled::Task& task) const {
+    std::atomic<std::size_t> bounded = 0;
+    std::atomic<std::size_t> widened = 0;
+    const auto work = [&](const Batch& batch, std::span<Finding> findings, Statistics* sums) {
+      passes_.lend([&](Passes& passes) {
+        const Ground ground = run(passes, problem, batch, findings, {task.kind, task.sink, sums});
+        if (ground != Ground::at_once) ++(ground == Ground::bound ? bounded : widened);
+      });
+    };
+    Solution solution = cutter_.solve(problem, reach, work);
+    if (bounded > 0) log_detail(cat("batches redone, bounding their underflow: ", bounded.load()));
+    if (widened > 0) log_detail(cat("batches redone in a wider range: ", widened.load()));
+    return solution;
   }
 
   Cutter cutter_;
