@@ -5,8 +5,10 @@
 #include <array>
 #include <bitset>
 #include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/strong_components.hpp>
 #include <cmath>
+#include <numeric>
 
 #include "algorithm/cut_sequence.hpp"
 #include "baum/algorithm/lanes.hpp"
@@ -18,31 +20,46 @@ namespace {
 constexpr std::size_t places = 8;
 constexpr std::size_t lanes_used = 2 * places;
 constexpr std::size_t quick_steps = 256;
+constexpr std::size_t cheap_steps = 8192;
 constexpr std::size_t check_interval = 8;
 constexpr std::size_t never = SIZE_MAX;
 
-/// Whether the chain has two parts that it can stay in for good, as a left-to-right one has. The
-/// weight of one against the other then depends on all of the past.
-bool has_separate_cycles(const Model& model) {
+/// Whether the chain has two parts that it can stay in for good, as a left-to-right one has, or
+/// goes round its states in phases. The weight of one against another then depends on all of the
+/// past.
+bool never_forgets(const Model& model) {
   const Transition& transition = model.transition();
   // Such a chain lacks at least one edge for all but one of its states, and its edges are fixed.
   const std::size_t states = transition.inner_size();
   if (!model.has_few_edges(states * states - (states - 1))) return false;
-  boost::adjacency_list<> graph(transition.inner_size());
+  boost::adjacency_list<> graph(states);
   std::vector<Edge> edges;
-  for (State from = 0; from < static_cast<State>(transition.inner_size()); ++from) {
+  for (State from = 0; from < static_cast<State>(states); ++from) {
     edges.clear();
     transition.successors(from, {}, edges);
     for (const Edge& edge : edges) boost::add_edge(from, edge.to, graph);
   }
-  std::vector<std::size_t> parts(transition.inner_size());
+  std::vector<std::size_t> parts(states);
   boost::strong_components(graph, parts.data());
-  std::set<std::size_t> cyclic;
+
+  // The period divides the difference between any two ways of reaching a state.
+  std::optional<std::size_t> root;
+  std::vector<std::int64_t> depths(states);
+  std::int64_t period = 0;
   for (const auto& edge : boost::make_iterator_range(boost::edges(graph))) {
-    const std::size_t part = parts[boost::source(edge, graph)];
-    if (part == parts[boost::target(edge, graph)]) cyclic.insert(part);
+    const std::size_t from = boost::source(edge, graph);
+    const std::size_t to = boost::target(edge, graph);
+    if (parts[from] != parts[to]) continue;
+    if (!root) {
+      root = from;
+      boost::breadth_first_search(graph, from,
+                                  boost::visitor(boost::make_bfs_visitor(boost::record_distances(
+                                      depths.data(), boost::on_tree_edge()))));
+    }
+    if (parts[from] != parts[root.value_or(from)]) return true;
+    period = std::gcd(period, depths[from] + 1 - depths[to]);
   }
-  return cyclic.size() > 1;
+  return period > 1;
 }
 
 Batch paired_stretches(std::span<const Window> sequences, std::size_t steps) {
@@ -62,24 +79,22 @@ Batch paired_stretches(std::span<const Window> sequences, std::size_t steps) {
 
 /// Applies the evidence to the weights, in its place, and normalises. This only estimates, so a
 /// lane that underflows just starts again.
-void absorb(ConstTile weights, Tile evidence, bool in_logs) {
+template <typename Times, typename Over>
+void absorb(ConstTile weights, Tile evidence, double zero) {
   std::array<double, lanes_used> tops{};
-  tops.fill(in_logs ? log_zero : 0);
+  tops.fill(zero);
   for (std::size_t state = 0; state < weights.rows; ++state) {
     for (std::size_t lane = 0; lane < lanes_used; ++lane) {
-      double& weight = evidence(state, lane);
-      weight = in_logs ? weights(state, lane) + weight : weights(state, lane) * weight;
-      tops[lane] = std::max(tops[lane], weight);
+      const double weight = evidence(state, lane) =
+          Times()(weights(state, lane), evidence(state, lane));
+      tops[lane] = weight > tops[lane] ? weight : tops[lane];
     }
   }
   for (std::size_t lane = 0; lane < lanes_used; ++lane) {
-    const double factor = 1 / tops[lane];
-    const bool is_lost = !std::isfinite(in_logs ? tops[lane] : factor);
-    for (std::size_t state = 0; state < weights.rows; ++state) {
-      double& weight = evidence(state, lane);
-      weight = is_lost ? 1 : in_logs ? weight - tops[lane] : weight * factor;
-    }
+    if (tops[lane] == zero) evidence.slice(lane, 1).fill(tops[lane] = 1);
   }
+  for (std::size_t state = 0; state < weights.rows; ++state)
+    std::ranges::transform(evidence.row(state), tops, &evidence(state, 0), Over());
 }
 
 /// The first step by which all pairs but one have agreed, or `never`. A stretch without evidence
@@ -105,7 +120,8 @@ std::size_t run_pairs(const Problem& problem, const Batch& batch, bool in_logs) 
       in_logs ? lanes.log_evidence(step - 1, table.chunk(step - 1))
               : lanes.evidence(step - 1, table.chunk(step - 1));
     }
-    absorb(weights.tile(), table.step(step - 1), in_logs);
+    in_logs ? absorb<std::plus<>, std::minus<>>(weights.tile(), table.step(step - 1), log_zero)
+            : absorb<std::multiplies<>, std::divides<>>(weights.tile(), table.step(step - 1), 0);
     (transition.*(in_logs ? &Transition::max_forward : &Transition::forward))(
         table.step(step - 1), lanes.covariates(step), weights.tile());
     if (step < next_check) continue;
@@ -125,9 +141,11 @@ std::size_t run_pairs(const Problem& problem, const Batch& batch, bool in_logs) 
 
 std::size_t steps_to_forget(const Problem& problem, std::span<const Window> sequences,
                             Recursion recursion, std::size_t most) {
-  if (has_separate_cycles(problem.model)) return never;
+  if (never_forgets(problem.model)) return never;
   const bool in_logs = recursion == Recursion::max_product;
-  const std::size_t steps = run_pairs(problem, paired_stretches(sequences, most), in_logs);
+  // A chain that never forgets must not pay much for the attempt.
+  const std::size_t horizon = std::max(most / 3, std::min(most, cheap_steps));
+  const std::size_t steps = run_pairs(problem, paired_stretches(sequences, horizon), in_logs);
   if (steps == never) return never;
   // There are many more seams than places tried. Where forgetting rests on rare events, the slowest
   // of them is far out; a long sequence can afford that.

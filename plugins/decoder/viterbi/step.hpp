@@ -4,9 +4,9 @@
 
 namespace baum::viterbi {
 
-/// Adds the predicted scores to the log evidence in `scores`, then moves each lane's best score to
-/// its entry of `totals`. Scores thus stay near 0 and keep their precision. A lane with no possible
-/// state stays at log_zero.
+/// Adds the predicted scores to the log evidence in `scores`. If a lane's best score is then far
+/// from 0, it moves to that lane's entry of `totals`, so that scores keep their precision. A lane
+/// with no possible state stays at log_zero.
 void absorb(const Tile& predicted, const Tile& scores, double* totals);
 
 /// The same for `steps` steps side by side, each followed by the prediction of the next.
@@ -24,7 +24,8 @@ inline void trace_by_edges(const EdgeTable& edges, const ConstTile& scores,
       best_state = score > best ? edge.from : best_state;
       best = std::max(best, score);
     }
-    states[lane] = best_state;
+    // Paths mostly stay, and behind this branch the next step need not wait to see that they do.
+    if (best_state != states[lane]) states[lane] = best_state;
   }
 }
 
