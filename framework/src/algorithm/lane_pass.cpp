@@ -7,11 +7,7 @@
 namespace baum {
 namespace {
 
-/// Beyond this, memory is slower than computing a second time, unless lanes are few or states many.
-constexpr std::size_t most_kept_bytes = 6 << 20;
-constexpr std::size_t most_kept_bytes_in_one_lane = 24 << 20;
-constexpr std::size_t most_kept_bytes_per_state = 256 << 10;
-constexpr std::size_t leg_bytes = 384 << 10;
+constexpr std::size_t leg_values = 48 << 10;  // which stay in the second cache
 
 }  // namespace
 
@@ -50,15 +46,13 @@ void LanePass::load(const Problem& problem, const Batch& batch, std::span<Findin
 
 void LanePass::plan_legs(std::size_t kept_rows) {
   const std::size_t chunks = (lanes_.steps() - 1) / lanes_.chunk_steps() + 1;
-  const std::size_t chunk_bytes =
-      kept_rows * lanes_.width() * lanes_.chunk_steps() * sizeof(double);
+  const std::size_t chunk_values = kept_rows * lanes_.width() * lanes_.chunk_steps();
   kept_chunks_ = kept_rows == 0 ? 1 : chunks;
   leg_steps_ = std::bit_ceil(chunks) * lanes_.chunk_steps();
-  const std::size_t most = lanes_.width() == 1 ? most_kept_bytes_in_one_lane : most_kept_bytes;
-  if (chunks * chunk_bytes <= std::max(most, states_ * most_kept_bytes_per_state)) return;
+  if (chunks * chunk_values <= most_kept_values(states_, lanes_.width())) return;
   // About as many legs as each has steps need the least memory together.
   const auto least = static_cast<std::size_t>(std::sqrt(lanes_.steps())) / lanes_.chunk_steps();
-  kept_chunks_ = std::bit_floor(std::max({least, leg_bytes / chunk_bytes, std::size_t{1}}));
+  kept_chunks_ = std::bit_floor(std::max({least, leg_values / chunk_values, std::size_t{1}}));
   leg_steps_ = kept_chunks_ * lanes_.chunk_steps();
   checkpoints_.resize(((lanes_.steps() - 1) / leg_steps_ + 1) * whole_front().size());
 }

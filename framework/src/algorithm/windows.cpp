@@ -20,15 +20,22 @@ constexpr std::size_t patient_rounds = 5;
 /// Bounds the memory of what is kept at seams.
 constexpr std::size_t most_seam_states = 1 << 17;
 
-/// Long cores waste less on warm-up. Short ones fill the lanes and the threads, and stay in cache.
-std::size_t choose_windows(std::size_t steps, std::size_t warm_up, std::size_t states,
-                           Reach reach) {
-  const std::size_t core = reach == Reach::forward ? std::max<std::size_t>(32 * warm_up, 4096)
-                                                   : std::max<std::size_t>(12 * warm_up, 768);
+/// Long cores waste less on warm-up. Short ones let a batch keep all that it needs for going back.
+std::size_t choose_core(std::size_t warm_up, std::size_t states, Recursion recursion, Reach reach) {
+  const std::size_t tables = recursion == Recursion::sum_product ? 2 : 1;
+  const std::size_t kept = most_kept_values(states, most_lanes) / (tables * states * most_lanes);
+  if (reach == Reach::forward || kept < 8 * warm_up)
+    return std::max<std::size_t>(32 * warm_up, 4096);
+  return std::min(std::max<std::size_t>(12 * warm_up, 768), kept - 3 * warm_up);
+}
+
+/// Enough to fill the lanes, and if the data allows, whole pairs of batches for the threads.
+std::size_t choose_windows(std::size_t steps, std::size_t core, std::size_t warm_up,
+                           std::size_t states) {
   constexpr std::size_t two_batches = 2 * most_lanes;
   if (steps >= two_batches * std::max<std::size_t>(4 * warm_up, 512)) {
     const std::size_t wanted = std::min(steps / core, most_seam_states / states);
-    return std::max<std::size_t>((wanted + most_lanes) / two_batches, 1) * two_batches;
+    return (wanted / two_batches + 1) * two_batches;
   }
   const std::size_t most = std::min(steps / (2 * warm_up), most_lanes);
   return std::max(most - most % widest_vector, widest_vector);
@@ -128,10 +135,11 @@ Plan plan_cuts(const Problem& problem, std::optional<std::size_t> given, Recursi
   };
   std::size_t steps = 0;
   for (const Window& whole : lengthy) steps += is_worth_cutting(whole) ? whole.length : 0;
+  const std::size_t states = problem.model.transition().inner_size();
   const std::size_t windows =
-      steps == 0
-          ? 0
-          : choose_windows(steps, plan.warm_up, problem.model.transition().inner_size(), reach);
+      steps == 0 ? 0
+                 : choose_windows(steps, choose_core(plan.warm_up, states, recursion, reach),
+                                  plan.warm_up, states);
   // Shares are rounded as they add up, so that their total stays the one chosen.
   std::size_t covered = 0;
   for (const Window& whole : lengthy) {

@@ -35,7 +35,7 @@ void interleave_adjacent(const Stored* values, const Stretch& stretch, Value* ou
         __builtin_prefetch(values + own.first + step + stretch.ahead);
       for (std::size_t step = shared; step < stretch.end; ++step) {
         out[(step - stretch.first) * width + left + lane] =
-            values[own.first + std::min(step, own.length - 1)];
+            +values[own.first + std::min(step, own.length - 1)];
       }
     }
   }

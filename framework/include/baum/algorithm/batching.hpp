@@ -36,6 +36,13 @@ struct Batch {
   std::size_t lanes = 1;        ///< 1, or a multiple of 8 up to `most_lanes`. Spare ones idle.
 };
 
+/// How many values a batch may keep for going back. Beyond that, memory is slower than computing a
+/// second time, unless lanes are few or states many.
+constexpr std::size_t most_kept_values(std::size_t states, std::size_t lanes) {
+  constexpr std::size_t megabyte = (1 << 20) / sizeof(double);
+  return std::max((lanes == 1 ? 24 : 6) * megabyte, states * megabyte / 4);
+}
+
 /// Groups windows by length.
 std::vector<Batch> plan_batches(const Problem& problem, std::vector<Window> windows);
 /// A batch for each sequence, in order.
