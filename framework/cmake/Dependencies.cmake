@@ -20,6 +20,7 @@ macro(baum_find_plain name debian_name)
 endmacro()
 
 baum_find(Boost "libboost-dev;libboost-program-options-dev" 1.74 CONFIG COMPONENTS program_options)
+baum_find(Eigen3 libeigen3-dev 3.3 CONFIG)
 baum_find(fmt libfmt-dev)
 baum_find(hwy libhwy-dev 1.0 CONFIG)
 baum_find(nlohmann_json nlohmann-json3-dev 3.9)

@@ -132,6 +132,8 @@ class Recursions {
           now[edge.to] = log_add(now[edge.to], forward_.rows(step - 1, from) + edge.log_weight);
         });
       }
+      evidence_.offsets[step] +=
+          set_aside_outlier(as_tile(now, states()), as_tile(evidence_.rows.row(step), states()));
       std::ranges::transform(now, evidence_.rows.row(step), now.begin(), std::plus());
       offset += evidence_.offsets[step] + normalise(now);
       forward_.offsets.push_back(offset);
@@ -157,8 +159,16 @@ class Recursions {
       for_each_move(step, [&](State from, const LogEdge& edge) {
         before[from] = log_add(before[from], ahead(edge, step));
       });
-      backward_.offsets[step - 1] =
-          backward_.offsets[step] + evidence_.offsets[step] + normalise(before);
+      // Measured from the likeliest state, since one that no path reaches may be far larger.
+      const std::span<const double> forward = forward_.rows.row(step - 1);
+      std::size_t likeliest = 0;
+      for (std::size_t state = 0; state < states(); ++state) {
+        if (forward[state] + before[state] > forward[likeliest] + before[likeliest])
+          likeliest = state;
+      }
+      const double offset = before[likeliest];
+      for (double& value : before) value -= offset;
+      backward_.offsets[step - 1] = backward_.offsets[step] + evidence_.offsets[step] + offset;
     }
   }
 

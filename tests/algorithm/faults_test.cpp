@@ -39,6 +39,26 @@ const Model& blank_gaussians() {
   return model;
 }
 
+TEST(Outliers, EraseNothingEvenIfTheirBestStateCannotBeReached) {
+  const Model model =
+      PlainHmm{{0.1, 0.9, 0},  {}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {}, {{0}, {0}, {0}},
+               {{1}, {1}, {4}}}
+          .model();
+  for (const std::size_t count : {1, 9}) {
+    const Dataset data = dataset_for(model, std::vector(count, Values{0, 1e9, 0, 1e20, 0}));
+    const Problem problem(model, data, one_thread());
+    for (const char* const name : {"scaled", "log_space"}) {
+      for (const Marginals kind : {Marginals::filtered, Marginals::smoothed}) {
+        const Matrix marginals = state_marginals(*make<Inference>(name), problem, kind);
+        for (std::size_t row = 0; row < marginals.rows(); ++row)
+          expect_close(marginals.row(row), Values{0.1, 0.9, 0});
+      }
+    }
+    EXPECT_THAT(make<Decoder>("viterbi")->decode(problem, *make<Inference>("scaled"))[0][0].states,
+                ElementsAre(1, 1, 1, 1, 1));
+  }
+}
+
 TEST(Underflow, AnOutlier) { expect_score(two_gaussians(1), {0, 50}, -1203.4681695234956); }
 
 TEST(Underflow, TheLikeliestEmissionIsUnreachable) {

@@ -77,6 +77,29 @@ TEST_F(Stream, KeepsAStateWhoseWeightUnderflows) {
                     "baum filter model.yaml x.txt inference=log_space");
 }
 
+TEST_F(Stream, ReadsAndRefusesWhatAFileWould) {
+  const std::string slowly =
+      "for line in '# a' '# b' t,act 1,game 2,eat; do echo \"$line\"; sleep 0.05; done | ";
+  EXPECT_EQ(output(slowly +
+                   "baum filter configs/weather.yaml - data.type=table data.columns=[act] | wc -l"),
+            "3\n");
+  write("dna.yaml",
+        "model: {states: 1, start: [1], transition: {probabilities: [[1]]}, emission: {type: "
+        "categorical, probabilities: [{A: 0.5, C: 0.5}]}}");
+  EXPECT_THAT(complaint("printf '>x\\nA\\n>y\\n' | baum filter dna.yaml - data.type=fasta"),
+              HasSubstr("'y' is empty"));
+  EXPECT_EQ(output("printf 'A C A' | baum filter dna.yaml - data.encoding=windows-1258 | wc -l"),
+            "4\n");
+
+  output("echo A C | gzip > one.gz");
+  EXPECT_EQ(output("(cat one.gz; head -c 9 /dev/zero; cat one.gz; head -c 9 /dev/zero) | baum "
+                   "score dna.yaml - | wc -l"),
+            "3\n");
+  for (const std::string damage : {"head -c 1 one.gz", "echo text"})
+    EXPECT_THAT(complaint(cat("(cat one.gz; ", damage, ") | baum score dna.yaml -")),
+                HasSubstr("damaged"));
+}
+
 TEST_F(Stream, NamesTheStepOfABadValueFarIn) {
   EXPECT_THAT(
       complaint("(printf 'game\\n%.0s' {1..20000}; printf 'eat %.0s' {1..50000}; echo nap) | "

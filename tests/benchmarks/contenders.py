@@ -26,9 +26,10 @@ COMMON = ["data.lengths=lengths.npy", "--threads", "1", "--quiet"]
 
 
 def _our_model(work, threads):
+    form = {"covariance": "full"} if work.shape.full else {}
     return baum.HMM(
         work.shape.states,
-        {"type": work.shape.family, **work.emission},
+        {"type": work.shape.family, **form, **work.emission},
         start=work.start,
         transition={"probabilities": work.moves},
         trainer=TRAINER,
@@ -92,8 +93,9 @@ def hmmlearn(work, mode):
             model = hmm.CategoricalHMM(work.shape.states, n_features=work.shape.width, **options)
             model.emissionprob_ = work.emission["probabilities"]
         else:
-            model = hmm.GaussianHMM(work.shape.states, "diag", covars_prior=0, **options)
-            model.means_, model.covars_ = work.emission["means"], work.emission["variances"]
+            form = "full" if work.shape.full else "diag"
+            model = hmm.GaussianHMM(work.shape.states, form, covars_prior=0, **options)
+            model.means_, model.covars_ = work.emission.values()
         model.startprob_, model.transmat_ = work.start, work.moves
         return model
 
@@ -116,6 +118,11 @@ def dynamax(work):
     def log_densities(emission, x):
         if is_symbolic:
             return jnp.log(emission[0]).T[x[..., 0]]
+        if shape.full:
+            means, roots = emission[0], jnp.linalg.cholesky(emission[1])
+            white = jnp.einsum("kij,...kj->...ki", jnp.linalg.inv(roots), x[..., None, :] - means)
+            constants = jnp.log(2 * jnp.pi * jnp.diagonal(roots, axis1=1, axis2=2) ** 2).sum(-1)
+            return -0.5 * ((white**2).sum(-1) + constants)
         means, variances = emission
         squares = ((x[..., None, :] - means) ** 2 / variances).sum(-1)
         return -0.5 * (squares + jnp.log(2 * jnp.pi * variances).sum(-1))
@@ -134,6 +141,10 @@ def dynamax(work):
         x = x.reshape(len(weights), -1)
         if is_symbolic:
             emission = [normalised(jax.ops.segment_sum(weights, x[:, 0], shape.width).T)]
+        elif shape.full:
+            shares = weights / weights.sum(0)
+            means, products = shares.T @ x, jnp.einsum("nk,ni,nj->kij", shares, x, x)
+            emission = [means, products - means[:, :, None] * means[:, None, :]]
         else:
             means, squares = (weights.T @ value / weights.sum(0)[:, None] for value in (x, x * x))
             emission = [means, squares - means**2]

@@ -15,9 +15,16 @@ class Shape:
     steps: int
     ragged: bool = False
     in_order: bool = False
+    full: bool = False  # covariance
 
     def describe(self):
-        unit = "symbols" if self.family == "categorical" else "Gaussian"
+        unit = (
+            "symbols"
+            if self.family == "categorical"
+            else "Gaussian, full"
+            if self.full
+            else "Gaussian"
+        )
         states = f"{self.states}{' in order' if self.in_order else ''}"
         size = f"{self.sequences:,} × {'about ' if self.ragged else ''}{self.steps:,}"
         return [states, f"{self.width:,} {unit}", size]
@@ -49,6 +56,7 @@ AWKWARD = [
     Shape("one-100", 100, "categorical", 20, 1, 800),
     Shape("huge-1000", 1_000, "categorical", 200, 8, 40),
     Shape("one-short-3", 3, "gaussian", 1, 1, 100),
+    Shape("full-8x10", 8, "gaussian", 10, 200, 300, full=True),
     Shape("words-8", 8, "gaussian", 13, 400, 60, in_order=True),
     Shape("stages-6", 6, "gaussian", 4, 1, 200_000, in_order=True),
     Shape("stages-3", 3, "categorical", 4, 1, 500_000, in_order=True),
@@ -101,6 +109,10 @@ class Workload:
             means, variances = rng.normal(0, 2, size), rng.uniform(0.5, 2, size)
             self.emission = {"means": means, "variances": variances}
             self.x = rng.normal(means[path], np.sqrt(variances[path]))
+        if shape.full:
+            roots = np.eye(shape.width) + rng.normal(0, 0.2, (*size, shape.width))
+            self.emission = {"means": means, "covariances": roots @ roots.transpose(0, 2, 1)}
+            self.x = means[path] + (roots[path] @ rng.normal(size=(*self.x.shape, 1)))[..., 0]
 
     def _path(self, rng):
         count, total = self.shape.states, self.lengths.sum()

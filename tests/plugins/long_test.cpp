@@ -93,6 +93,17 @@ TEST(Windows, HoldWhereWeightsUnderflow) {
               AllOf(HasSubstr("held"), HasSubstr("wider range")));
 }
 
+TEST(Windows, NeedNoWiderRangeForAStateThatOnlyBegins) {
+  Random random(7);
+  const PlainHmm hmm{{1, 0, 0},
+                     {},
+                     {{0, 0.5, 0.5}, {0, 0.8, 0.2}, {0, 0.3, 0.7}},
+                     {{0.5, 0.5}, {0.2, 0.8}, {0.7, 0.3}}};
+  const Model model = hmm.model();
+  EXPECT_THAT(expect_exact(model, dataset_for(model, {hmm.simulate(20'000, random)}), "null"),
+              AllOf(HasSubstr("held"), Not(HasSubstr("redone"))));
+}
+
 // More steps than a pass keeps, so that it goes back in legs.
 TEST(Legs, AreExactInEitherArithmetic) {
   Random random(6);

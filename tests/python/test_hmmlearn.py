@@ -13,7 +13,17 @@ SHAPES = [
     ("categorical", 17, 40),
     ("gaussian", 2, 1),
     ("gaussian", 5, 3),
+    ("spherical", 3, 4),
+    ("full", 2, 1),
+    ("full", 3, 6),
+    ("tied", 4, 3),
+    ("poisson", 3, 2),
 ]
+# For the discrete families: hmmlearn's letters and attributes, and our attributes.
+TABLES = {
+    "categorical": ("e", "emissionprob_", "emissionprob_"),
+    "poisson": ("l", "lambdas_", "rates_"),
+}
 
 
 def random_peer(rng, family, states, width, **options):
@@ -21,10 +31,24 @@ def random_peer(rng, family, states, width, **options):
     if family == "categorical":
         peer = hmm.CategoricalHMM(states, **options)
         peer.emissionprob_ = rng.dirichlet(np.ones(width), states)
+    elif family == "poisson":
+        peer = hmm.PoissonHMM(states, **options)
+        peer.lambdas_ = rng.uniform(0.5, 20, (states, width))
     else:
-        peer = hmm.GaussianHMM(states, "diag", covars_prior=0, **options)
-        peer.means_ = rng.normal(0, 2, (states, width))
-        peer.covars_ = rng.uniform(0.5, 2, (states, width))
+        form = "diag" if family == "gaussian" else family
+        peer = hmm.GaussianHMM(states, form, covars_prior=0, covars_weight=0, **options)
+        peer.means_, peer.n_features = rng.normal(0, 2, (states, width)), width
+        roots, variances = (
+            rng.normal(size=(states, width, width)),
+            rng.uniform(0.5, 2, (states, width)),
+        )
+        matrices = roots @ roots.transpose(0, 2, 1) / width + np.eye(width) / 2
+        peer.covars_ = {
+            "diag": variances,
+            "spherical": variances[:, 0],
+            "full": matrices,
+            "tied": matrices[0],
+        }[form]
     moves = rng.random((states, states)) * (rng.random((states, states)) > 0.3)
     moves += np.eye(states) + 0.3 * np.roll(np.eye(states), 1, 1)
     peer.startprob_, peer.transmat_ = rng.dirichlet(np.ones(states)), moves / moves.sum(1)[:, None]
@@ -47,26 +71,33 @@ def test_scores_posteriors_and_paths(rng, shape, inference):
     (ours, our_path), (theirs, their_path) = model.decode(x, lengths), peer.decode(x, lengths)
     assert_allclose(ours, theirs, rtol=1e-12)
     # Symbols repeat, so two paths can tie, and then rounding chooses.
-    assert np.mean(our_path == their_path) >= (1 if shape[0] == "gaussian" else 0.9)
+    assert np.mean(our_path == their_path) >= (0.9 if shape[0] in TABLES else 1)
     peer.algorithm = "map"
     assert_array_equal(baum.from_hmmlearn(peer).predict(x, lengths), peer.predict(x, lengths))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("params", ["stmce", "tm", "se"])
+@pytest.mark.parametrize("params", ["stmcel", "tm", "sel"])
 def test_em_iterates(rng, shape, params):
-    params = "".join(c for c in params if c in ("ste" if shape[0] == "categorical" else "stmc"))
+    params = "".join(c for c in params if c in "st" + TABLES.get(shape[0], ["mc"])[0])
     peer = random_peer(rng, *shape, n_iter=6, params=params)
     x, lengths = data_from(peer, rng)
     model = baum.from_hmmlearn(peer, trainer={"max_iterations": 6, "tolerance": 0}).fit(x, lengths)
     peer.fit(x, lengths)
     assert_allclose(model.monitor_.history[:6], peer.monitor_.history, rtol=1e-10)
-    own = ["emissionprob_"] if shape[0] == "categorical" else ["means_", "covars_"]
-    for name in ["startprob_", "transmat_", *own]:
+    for name in ["startprob_", "transmat_"] + ([] if shape[0] in TABLES else ["means_"]):
         assert_allclose(getattr(model, name), getattr(peer, name), rtol=1e-7, atol=1e-10)
+    _, theirs, ours = TABLES.get(shape[0], ("c", "covars_", "covars_"))
+    # Once fitted, hmmlearn repeats each spherical matrix for every column.
+    expected = getattr(peer, theirs)[
+        :: shape[2] if shape[0] == "spherical" and "c" in params else 1
+    ]
+    assert_allclose(getattr(model, ours), expected, rtol=1e-7, atol=1e-10)
 
 
-@pytest.mark.parametrize("family", ["categorical", "gaussian"])
+@pytest.mark.parametrize(
+    "family", ["categorical", "gaussian", "spherical", "full", "tied", "poisson"]
+)
 def test_criteria_where_no_entry_is_zero(rng, family):
     peer = random_peer(rng, family, 3, 4)
     peer.transmat_ = rng.dirichlet(np.ones(3), 3)
@@ -92,10 +123,8 @@ def test_parameters_are_assigned_the_same_way(rng):
 
 def test_families_that_we_lack_are_refused_by_name(rng):
     x = rng.normal(size=(60, 2))
-    with pytest.raises(baum.InputError, match="covariance is full"):
-        baum.from_hmmlearn(hmm.GaussianHMM(2, "full").fit(x))
-    with pytest.raises(baum.InputError, match="PoissonHMM"):
-        baum.from_hmmlearn(hmm.PoissonHMM(2))
+    with pytest.raises(baum.InputError, match="GMMHMM"):
+        baum.from_hmmlearn(hmm.GMMHMM(2))
     with pytest.raises(baum.NotFittedError):
         baum.from_hmmlearn(hmm.GaussianHMM(2))
     one_column = hmm.GaussianHMM(2, "full").fit(x[:, :1])

@@ -145,6 +145,8 @@ class Estimator:
                 self._forget()
             if name == "frozen":
                 self._free_parameters = None
+        elif name == "covars_" and self._is_correlated():
+            self.covariances_ = value
         elif name == "covars_":
             self.variances_ = _diagonals(np.asarray(value, float))
         elif name.endswith("_") and not hasattr(type(self), name):
@@ -178,10 +180,15 @@ class Estimator:
 
     @property
     def covars_(self) -> Floats:
-        """A Gaussian's covariance matrices. It can be set to those, or to their diagonals."""
-        variances: Floats = self.variances_
-        variances = variances.reshape(len(variances), -1)
-        return _read_only(variances[:, :, None] * np.eye(variances.shape[1]))
+        """A Gaussian's covariance matrix for each state. It is set as in hmmlearn."""
+        states, width = len(self.means_), self.means_[0].size
+        if self._is_correlated():
+            return _read_only(np.broadcast_to(self.covariances_, (states, width, width)).copy())
+        return _read_only(self.variances_.reshape(states, -1, 1) * np.eye(width))
+
+    def _is_correlated(self) -> bool:
+        block = self._fitted["emission"] if self._fitted else self.emission
+        return isinstance(block, dict) and block.get("covariance") in ("full", "tied")
 
     @property
     def states_(self) -> NDArray[Any]:
@@ -274,5 +281,7 @@ def _diagonals(covariances: Floats) -> Floats:
         return covariances
     diagonals = np.diagonal(covariances, axis1=1, axis2=2)
     if np.count_nonzero(covariances) > np.count_nonzero(diagonals):
-        raise _core.InputError("covars_ must be diagonal")
+        raise _core.InputError(
+            "covars_ must be diagonal, unless the emission's covariance is full or tied"
+        )
     return diagonals

@@ -3,25 +3,39 @@
 #include <cmath>
 
 namespace baum {
+namespace {
+
+double log_sum_along(std::span<const EdgeTable::Incoming> edges, std::span<const double> logs) {
+  double top = log_zero;
+  for (const EdgeTable::Incoming& edge : edges)
+    top = std::max(top, logs[edge.from] + edge.log_weight);
+  double total = 0;
+  for (const EdgeTable::Incoming& edge : edges) {
+    const double gap = logs[edge.from] + edge.log_weight - top;
+    if (gap > -50) total += std::exp(gap);  // the rest is lost in rounding
+  }
+  return top + std::log(total);
+}
+
+}  // namespace
 
 void OnlineFilter::predict(const Model& model, const Block& covariates) {
   const Transition& transition = model.transition();
   const std::size_t states = logs_.size();
   transition.forward(as_tile(std::span(marginals_), states), covariates,
                      as_tile(std::span(predicted_), states));
-  // Beside weights this large, whatever underflowed is lost in rounding.
-  if (*std::ranges::min_element(predicted_) >= 0x1p-700) {
-    std::ranges::transform(predicted_, logs_.begin(),
-                           [](double weight) { return std::log(weight); });
-    return;
+  // Beside a weight this large, whatever underflowed is lost in rounding.
+  const auto is_safe = [](double weight) { return weight >= 0x1p-700; };
+  thread_local EdgeTable own_edges;
+  const EdgeTable* edges = nullptr;
+  if (!std::ranges::all_of(predicted_, is_safe)) {
+    if (covariates.width() > 0) own_edges.build(transition, covariates);
+    edges = covariates.width() > 0 ? &own_edges : &model.edges();
   }
-  EdgeTable own;
-  if (covariates.width() > 0) own.build(transition, covariates);
-  const EdgeTable& edges = covariates.width() > 0 ? own : model.edges();
   for (std::size_t state = 0; state < states; ++state) {
-    predicted_[state] = log_zero;
-    for (const EdgeTable::Incoming& edge : edges.into(state))
-      predicted_[state] = log_add(predicted_[state], logs_[edge.from] + edge.log_weight);
+    double& weight = predicted_[state];
+    weight = edges == nullptr || is_safe(weight) ? std::log(weight)
+                                                 : log_sum_along(edges->into(state), logs_);
   }
   logs_ = predicted_;
 }
@@ -42,12 +56,8 @@ void OnlineFilter::extend(const Problem& problem, std::size_t sequence,
     }
     if (table.starts_chunk(step)) lanes.log_evidence(step, table.chunk(step));
     const Tile evidence = table.step(step);
-    // Set aside first, so that an outlier does not swamp the predicted weights.
-    double shift = std::numeric_limits<double>::lowest();
-    for (std::size_t state = 0; state < logs_.size(); ++state)
-      shift = std::max(shift, evidence(state, 0));
-    for (std::size_t state = 0; state < logs_.size(); ++state)
-      logs_[state] += evidence(state, 0) - shift;
+    set_aside_outlier(as_tile(std::span(logs_), logs_.size()), evidence);
+    for (std::size_t state = 0; state < logs_.size(); ++state) logs_[state] += evidence(state, 0);
 
     const double top = *std::ranges::max_element(logs_);
     if (top == log_zero) throw ImpossibleSequence(problem.data, sequence, step, steps_ - step);

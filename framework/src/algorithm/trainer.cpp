@@ -89,7 +89,7 @@ Update update_fully(Model& model, double default_pseudocount,
     Update update{default_pseudocount};
     Statistics statistics = gather(model);
     model.update(statistics, update);
-    if (!update.unfinished || pass == most_passes) return update;
+    if (!(update.unfinished || update.is_gradual) || pass == most_passes) return update;
   }
 }
 

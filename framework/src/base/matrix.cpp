@@ -28,6 +28,19 @@ Matrix logarithms(Matrix table) {
 
 double sum(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
 
+double set_aside_outlier(const ConstTile& predicted, const Tile& evidence) {
+  double best = log_zero;
+  double aside = 0;
+  for (std::size_t state = 0; state < evidence.rows; ++state) {
+    if (predicted(state, 0) + evidence(state, 0) <= best) continue;
+    aside = evidence(state, 0);
+    best = predicted(state, 0) + aside;
+  }
+  if (std::abs(best) <= outlying_log) return 0;
+  for (std::size_t state = 0; state < evidence.rows; ++state) evidence(state, 0) -= aside;
+  return aside;
+}
+
 double log_add(double a, double b) {
   if (a < b) std::swap(a, b);
   return b == log_zero ? a : a + std::log1p(std::exp(b - a));

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <boost/random/exponential_distribution.hpp>
+#include <boost/random/gamma_distribution.hpp>
 #include <boost/random/normal_distribution.hpp>
+#include <boost/random/poisson_distribution.hpp>
 #include <boost/random/uniform_01.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
 
@@ -21,6 +23,16 @@ double Random::uniform() { return boost::random::uniform_01<double>()(engine_); 
 double Random::normal() { return boost::random::normal_distribution<double>()(engine_); }
 
 double Random::exponential() { return boost::random::exponential_distribution<double>()(engine_); }
+
+double Random::gamma(double shape) {
+  return boost::random::gamma_distribution<double>(shape)(engine_);
+}
+
+double Random::poisson(double rate) {
+  // Beyond whole numbers of 64 bits, the normal limit is exact to rounding.
+  if (rate > 1e18) return rate + std::sqrt(rate) * normal();
+  return static_cast<double>(boost::random::poisson_distribution<std::int64_t>(rate)(engine_));
+}
 
 std::size_t Random::below(std::size_t bound) {
   return boost::random::uniform_int_distribution<std::size_t>(0, bound - 1)(engine_);

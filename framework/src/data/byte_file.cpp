@@ -67,7 +67,7 @@ bool ByteFile::read_raw(std::string& bytes) {
   return count > 0;
 }
 
-bool ByteFile::is_at_gzip_member() {
+bool ByteFile::starts_as_gzip() {
   while (raw_.size() < gzip_mark.size() && gzip_mark.starts_with(raw_) && read_raw(raw_)) {
   }
   return raw_.starts_with(gzip_mark);
@@ -76,8 +76,10 @@ bool ByteFile::is_at_gzip_member() {
 bool ByteFile::unzip(std::string& bytes) {
   const std::size_t before = bytes.size();
   while (bytes.size() == before) {
-    // As gzip does, this joins members and passes over what follows the last.
-    if (is_between_members_ && !is_at_gzip_member()) return false;
+    // Members are joined, and zeros may pad them. Anything else that follows one is damage.
+    while (is_between_members_ && raw_.erase(0, raw_.find_first_not_of('\0')).empty()) {
+      if (!read_raw(raw_)) return false;
+    }
     bytes.resize(before + 4 * read_size);
     z_stream& stream = *unzipper_;
     stream.next_in = reinterpret_cast<Bytef*>(raw_.data());
@@ -100,7 +102,7 @@ bool ByteFile::unzip(std::string& bytes) {
 bool ByteFile::read(std::string& bytes) {
   if (BeforeReading::is_set()) action_before_reading()();
   if (!std::exchange(has_begun_, true)) {
-    if (!is_at_gzip_member()) {
+    if (!starts_as_gzip()) {
       bytes += raw_;
       return !raw_.empty();
     }

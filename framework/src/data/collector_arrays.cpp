@@ -149,6 +149,7 @@ void Collector::put_codes(std::size_t column, const Values& values) {
   symbols.reserve(symbols.size() + size);
   std::array<Symbol, 1024> run{};
   bool took_whole_run = true;
+  std::unordered_map<decltype(values[0]), Symbol> others;
   for (std::size_t row = 0; row < size;) {
     // A run of values that were met before takes no calls.
     const std::size_t most = std::min(run.size(), size - row);
@@ -161,19 +162,26 @@ void Collector::put_codes(std::size_t column, const Values& values) {
       if (!is_code(value, known.size()) || known[static_cast<std::size_t>(value)] == unseen) break;
       run[count] = known[static_cast<std::size_t>(value)];
     }
-    symbols.append(std::span(run).first(count));
+    if (count > 0) symbols.append(std::span(run).first(count));
     row += count;
     took_whole_run = count == most;
     if (took_whole_run) continue;
 
     const auto value = values[row++];
+    if (const auto found = others.find(value); found != others.end()) {
+      symbols.push_back(found->second);
+      continue;
+    }
     if constexpr (std::is_floating_point_v<decltype(value)>) {
       put_number(column, value);
     } else {
       put_text(column, std::to_string(value));
     }
-    if (is_code(value, known.size()))
+    if (is_code(value, known.size())) {
       known[static_cast<std::size_t>(value)] = symbols[symbols.size() - 1];
+    } else if (!std::isnan(value)) {
+      others.emplace(value, symbols[symbols.size() - 1]);
+    }
   }
 }
 

@@ -10,6 +10,13 @@ std::size_t Collector::steps_drained(std::size_t sequence) const {
   return sequence < drained_.size() ? drained_[sequence] : 0;
 }
 
+void Collector::finish_draining() const {
+  if (drained_.empty()) throw InputError(position_.at(0), "there is no data");
+  if (steps_drained(runs_.back().sequence) == 0)
+    throw InputError(sources_.back().position,
+                     cat("sequence ", quote(sources_.back().name), " is empty"));
+}
+
 std::optional<Arrivals> Collector::drain() {
   const auto is_even = [&](const Column& column) { return column.size() == steps_; };
   if (steps_ == 0 || !std::ranges::all_of(columns_, is_even)) return {};

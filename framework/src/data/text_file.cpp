@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <utility>
 
@@ -39,7 +40,13 @@ class TextFile::Bytes {
     if (!converter_) return file_.read(text);
     if (is_invalid_ || !file_.read(raw_)) {
       if (!raw_.empty()) throw InputError(not_text(encoding_));
-      return false;
+      // Some encodings hold a letter back, in case an accent follows.
+      std::array<char, 16> held{};
+      char* to = held.data();
+      std::size_t room = held.size();
+      iconv(converter_.get(), nullptr, nullptr, &to, &room);
+      text.append(held.data(), to);
+      return to != held.data();
     }
     const std::size_t before = text.size();
     std::size_t raw_left = raw_.size();
@@ -129,11 +136,12 @@ bool TextFile::next(std::string_view& line, Pieces pieces) {
   }
   line = std::string_view(buffer_).substr(start_, end - start_);
   start_ = end + (ends_line ? 1 : 0);
-  if (std::exchange(is_at_line_end_, ends_line)) ++position_.line;
+  const bool starts_line = std::exchange(is_at_line_end_, ends_line);
+  if (starts_line) ++position_.line;
   if (is_ascii(line)) return true;
 
   // Files that were joined have a mark at the start of each part.
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  if (starts_line && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   std::optional<std::string> composed = compose(line);
   if (!composed) throw InputError(position_, not_text("UTF-8"));
   if (accents_ == Accents::composed) line = composed_ = std::move(*composed);

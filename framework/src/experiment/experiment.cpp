@@ -140,16 +140,14 @@ Dataset SavedModel::read(const std::filesystem::path& file) const {
 void SavedModel::listen(const std::function<void(const Arrivals&)>& listener) const {
   const DataSource source(*registry_, config_["data"], "-");
   Collector collector(setup_.model.request(false));
-  bool has_data = false;
   const auto hand_on = [&] {
     const std::optional<Arrivals> arrivals = collector.drain();
     if (arrivals) listener(*arrivals);
-    has_data |= arrivals.has_value();
   };
   const BeforeReading hook(hand_on);
   source.feed(source.test())(collector);
   hand_on();
-  if (!has_data) collector.refuse("there is no data");
+  collector.finish_draining();
 }
 
 std::size_t SavedModel::free_parameters() const {

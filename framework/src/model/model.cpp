@@ -21,16 +21,6 @@ std::vector<double> sort_key(const Parameter& parameter, std::size_t state) {
   return key;
 }
 
-/// A part's block, without the keys that are unset.
-Setting saved_block(const ModelPart& part) {
-  Setting block = part.settings();
-  part.save(block);
-  for (const std::string& key : Names(block.keys())) {
-    if (block[key].is_null()) block.erase(key);
-  }
-  return block;
-}
-
 }  // namespace
 
 IncompleteModel::IncompleteModel(const Position& position, const Names& absent)
@@ -182,7 +172,7 @@ std::vector<std::size_t> Model::sort_states() {
 }
 
 Setting Model::save() const {
-  Setting transition = saved_block(*transition_);
+  Setting transition = transition_->saved();
   Setting block = Setting::map();
   block.set("states", states().save());
   for (const char* const boundary : {"start", "end"}) {
@@ -190,7 +180,7 @@ Setting Model::save() const {
     transition.erase(boundary);
   }
   block.set("transition", std::move(transition));
-  block.set("emission", saved_block(*emission_));
+  block.set("emission", emission_->saved());
   if (!frozen_.empty()) block.set("frozen", Setting::list(frozen_));
   return block;
 }

@@ -28,6 +28,15 @@ void ModelPart::save(Setting& block) const {
     block.set(parameter->name, parameter->save());
 }
 
+Setting ModelPart::saved() const {
+  Setting block = settings();
+  save(block);
+  for (const std::string& key : Names(block.keys())) {
+    if (block[key].is_null()) block.erase(key);
+  }
+  return block;
+}
+
 Option Pseudocount::option() {
   return {.name = "pseudocount",
           .type = Type::number,

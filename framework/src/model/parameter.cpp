@@ -58,7 +58,7 @@ void Parameter::reorder_states(std::span<const std::size_t> order) {
   }
 }
 
-std::size_t common_width(std::initializer_list<const Parameter*> tables) {
+std::size_t common_width(const std::vector<const Parameter*>& tables) {
   const Parameter* first = nullptr;
   for (const Parameter* table : tables) {
     if (table->values.empty()) continue;

@@ -1,7 +1,5 @@
 #include "step.hpp"
 
-#include <cmath>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "step.cpp"
 #include <hwy/foreach_target.h>
@@ -13,39 +11,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace baum::HWY_NAMESPACE {
 
-/// Scores may stray this far from 0 before the best is set aside.
-constexpr double slack = 32;
-
 template <typename G>
 HWY_INLINE void absorb_group(const Tile predicted, const Tile scores, std::size_t first,
                              double* totals) {
-  const auto at = [&](const Tile& tile, std::size_t state, std::size_t v)
-                      BAUM_KERNEL_LAMBDA { return &tile(state, first + v * G::lanes); };
-  const auto score_at = [&](std::size_t state, std::size_t v) BAUM_KERNEL_LAMBDA {
-    return hn::Add(hn::LoadU(G::d, at(predicted, state, v)), hn::LoadU(G::d, at(scores, state, v)));
-  };
-  // One lane would wait for its best score at every step. Behind a branch it seldom has to.
-  constexpr bool is_alone = G::count * G::lanes == 1;
   typename G::Vector best[G::count];
-  // A finite best keeps an impossible lane from turning into NaN.
-  BAUM_UNROLL for (auto& top : best) top = hn::Set(G::d, std::numeric_limits<double>::lowest());
-  for (std::size_t state = 0; state < scores.rows; ++state) {
-    BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-      const auto score = score_at(state, v);
-      best[v] = hn::Max(best[v], score);
-      if constexpr (is_alone) hn::StoreU(score, G::d, at(scores, state, v));
-    }
-  }
-  if (is_alone && std::abs(hn::GetLane(best[0])) <= slack) return;
+  find_best_sums<G>(predicted, scores, first, totals, best);
   BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
     double* const total = totals + first + v * G::lanes;
-    best[v] = hn::IfThenElseZero(hn::Gt(hn::Abs(best[v]), hn::Set(G::d, slack)), best[v]);
     hn::StoreU(hn::Add(hn::LoadU(G::d, total), best[v]), G::d, total);
   }
   for (std::size_t state = 0; state < scores.rows; ++state) {
     BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-      const auto score = is_alone ? hn::LoadU(G::d, at(scores, state, v)) : score_at(state, v);
-      hn::StoreU(hn::Sub(score, best[v]), G::d, at(scores, state, v));
+      const std::size_t lane = first + v * G::lanes;
+      const auto score =
+          hn::Add(hn::LoadU(G::d, &predicted(state, lane)), hn::LoadU(G::d, &scores(state, lane)));
+      hn::StoreU(hn::Sub(score, best[v]), G::d, &scores(state, lane));
     }
   }
 }

@@ -4,9 +4,9 @@
 
 namespace baum::viterbi {
 
-/// Adds the predicted scores to the log evidence in `scores`. If a lane's best score is then far
-/// from 0, it moves to that lane's entry of `totals`, so that scores keep their precision. A lane
-/// with no possible state stays at log_zero.
+/// Adds the predicted scores to the log evidence in `scores`, then moves each lane's best score to
+/// its entry of `totals`. Scores thus keep their precision, and how a tie falls does not hang on
+/// the rounding of earlier steps. A lane with no possible state stays at log_zero.
 void absorb(const Tile& predicted, const Tile& scores, double* totals);
 
 /// The same for `steps` steps side by side, each followed by the prediction of the next.

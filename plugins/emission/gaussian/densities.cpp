@@ -49,6 +49,47 @@ void gaussian_log_densities(const gaussian::Terms& terms, const Block& observati
   }
 }
 
+void gaussian_centre(const Block& observations, std::span<const double> means, Tile out) {
+  for (std::size_t column = 0; column < means.size(); ++column) {
+    const double* const values = observations.reals(column).data();
+    const double mean = means[column];
+    for_each_vector(out.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
+      hn::StoreU(hn::Sub(hn::LoadU(d, values + n), hn::Set(d, mean)), d, &out(column, n));
+    });
+  }
+}
+
+void gaussian_whitened(ConstTile whitener, double log_constant, ConstTile centred, double* out) {
+  for_each_group<8>(centred.columns, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+    typename G::Vector squares[G::count];
+    BAUM_UNROLL for (auto& square : squares) square = hn::Zero(G::d);
+    for (std::size_t row = 0; row < whitener.rows; ++row) {
+      typename G::Vector white[G::count];
+      BAUM_UNROLL for (auto& value : white) value = hn::Zero(G::d);
+      for (std::size_t column = 0; column <= row; ++column) {
+        BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+          white[v] = hn::MulAdd(hn::Set(G::d, whitener(row, column)),
+                                hn::LoadU(G::d, &centred(column, first + v * G::lanes)), white[v]);
+        }
+      }
+      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) squares[v] =
+          hn::MulAdd(white[v], white[v], squares[v]);
+    }
+    BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+      hn::StoreU(hn::NegMulAdd(squares[v], hn::Set(G::d, 0.5), hn::Set(G::d, log_constant)), G::d,
+                 out + first + v * G::lanes);
+    }
+  });
+}
+
+void gaussian_weigh(ConstTile table, const double* weights, Tile out) {
+  for (std::size_t row = 0; row < out.rows; ++row) {
+    for_each_vector(out.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
+      hn::StoreU(hn::Mul(hn::LoadU(d, &table(row, n)), hn::LoadU(d, weights + n)), d, &out(row, n));
+    });
+  }
+}
+
 }  // namespace baum::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -56,6 +97,22 @@ HWY_AFTER_NAMESPACE();
 namespace baum {
 
 HWY_EXPORT(gaussian_log_densities);
+HWY_EXPORT(gaussian_centre);
+HWY_EXPORT(gaussian_whitened);
+HWY_EXPORT(gaussian_weigh);
+
+void gaussian::centre(const Block& observations, std::span<const double> means, Tile out) {
+  HWY_DYNAMIC_DISPATCH(gaussian_centre)(observations, means, out);
+}
+
+void gaussian::log_densities(ConstTile whitener, double log_constant, ConstTile centred,
+                             double* out) {
+  HWY_DYNAMIC_DISPATCH(gaussian_whitened)(whitener, log_constant, centred, out);
+}
+
+void gaussian::weigh(ConstTile table, const double* weights, Tile out) {
+  HWY_DYNAMIC_DISPATCH(gaussian_weigh)(table, weights, out);
+}
 
 void gaussian::log_densities(const Terms& terms, const Block& observations, Tile out) {
   HWY_DYNAMIC_DISPATCH(gaussian_log_densities)(terms, observations, out);

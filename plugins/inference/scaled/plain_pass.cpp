@@ -12,12 +12,28 @@ constexpr double safe_weight = 0x1p-700;
 /// What one weight can lose in one step, times some 2^200.
 constexpr double weight_floor = 0x1p-800;
 
+/// States that no edge enters, such as one that only begins a sequence. Their zero weight is exact.
+std::vector<std::size_t> unentered_states(const Transition& transition) {
+  if (!transition.covariates().empty()) return {};
+  const Matrix large(transition.inner_size(), 1, 0x1p900);
+  Matrix entered = large;
+  transition.forward(large.tile(), {}, entered.tile());
+  std::vector<std::size_t> states;
+  for (std::size_t state = 0; state < entered.rows(); ++state) {
+    if (entered(state, 0) == 0) states.push_back(state);
+  }
+  return states;
+}
+
 }  // namespace
 
 bool PlainPass::run_while_safe(const Problem& problem, const Batch& batch,
                                std::span<Finding> findings, const Task& task) {
   mode_ = Mode::safe;
-  return run(problem, batch, findings, task);
+  unentered_.clear();
+  if (run(problem, batch, findings, task)) return true;
+  unentered_ = unentered_states(problem.model.transition());
+  return !unentered_.empty() && run(problem, batch, findings, task);
 }
 
 bool PlainPass::run_with_bound(const Problem& problem, const Batch& batch,
@@ -25,6 +41,7 @@ bool PlainPass::run_with_bound(const Problem& problem, const Batch& batch,
   const auto is_whole = [](const Window& window) { return window.is_first() && window.is_last(); };
   if (task.filters() || !std::ranges::all_of(batch.windows, is_whole)) return false;
   mode_ = Mode::floored;
+  unentered_.clear();
   if (!run(problem, batch, findings, {})) return false;
   mode_ = Mode::bounded;
   return run(problem, batch, findings, task);
@@ -62,6 +79,11 @@ void PlainPass::advance(Run run) {
     if (mode_ == Mode::floored) {
       for (double& weight : std::span(front_.data, states_ * front_.columns))
         weight += weight_floor;
+    }
+    for (const std::size_t state : std::span(unentered_).first(step > 0 ? unentered_.size() : 0)) {
+      // The same product, with the zero where it does not look like an underflow.
+      std::ranges::fill(front_.row(state), safe_weight);
+      std::ranges::fill(tables.evidence.row(state), 0);
     }
     absorb(front_, tables, divisors_.powers_of_two.data(), least_.data());
     if (step == 0) least_.fill(1);  // the start weights are exact, however small

@@ -30,6 +30,7 @@ class PlainPass final : public Pass {
   void count_moves(std::size_t first) override;
 
   Mode mode_ = Mode::safe;
+  std::vector<std::size_t> unentered_;
   StepTable evidence_;  ///< Only for going back.
   StepTable scales_;
   StepTable forward_;

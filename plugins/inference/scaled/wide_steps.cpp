@@ -29,6 +29,9 @@ struct Cells {
   HWY_INLINE double* at(std::size_t band, std::size_t state, std::size_t v) const {
     return first + (band * states + state) * stride + v * G::lanes;
   }
+  HWY_INLINE Tile band(std::size_t which) const {
+    return {at(which, 0, 0), states, G::count * G::lanes, stride};
+  }
   HWY_INLINE auto get(std::size_t band, std::size_t state, std::size_t v) const {
     return hn::LoadU(G::d, at(band, state, v));
   }
@@ -50,18 +53,20 @@ struct Cells {
 
 template <typename G>
 HWY_INLINE void absorb_wide(const Cells<G>& front, const Cells<G>& now, double* powers) {
-  BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-    const auto exponent = [&](std::size_t state) BAUM_KERNEL_LAMBDA {
-      return hn::Add(front.get(Band::exponents, state, v), now.get(Band::exponents, state, v));
-    };
-    auto top = hn::Set(G::d, lowest);
-    for (std::size_t state = 0; state < now.states; ++state) top = hn::Max(top, exponent(state));
-    for (std::size_t state = 0; state < now.states; ++state) {
-      now.set(Band::exponents, state, v, hn::Sub(exponent(state), top));
+  typename G::Vector tops[G::count];
+  find_best_sums<G>(front.band(Band::exponents), now.band(Band::exponents), 0, powers, tops);
+  for (std::size_t state = 0; state < now.states; ++state) {
+    BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+      const auto exponent =
+          hn::Add(front.get(Band::exponents, state, v), now.get(Band::exponents, state, v));
+      now.set(Band::exponents, state, v, hn::Sub(exponent, tops[v]));
       now.set(Band::mantissas, state, v,
               hn::Mul(front.get(Band::mantissas, state, v), now.get(Band::mantissas, state, v)));
     }
-    hn::StoreU(hn::Add(hn::LoadU(G::d, powers + v * G::lanes), top), G::d, powers + v * G::lanes);
+  }
+  BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+    hn::StoreU(hn::Add(hn::LoadU(G::d, powers + v * G::lanes), tops[v]), G::d,
+               powers + v * G::lanes);
   }
 }
 

@@ -239,21 +239,16 @@ class TableReader final : public Reader {
     TextFile file(path, encoding_);
     Names opening;
     std::string_view line;
+    const Position position = file.position().at(0);
     while (opening.size() < opening_lines && file.next(line)) {
       opening.emplace_back(line);
       // A stream that is being answered cannot wait for more than its first step.
-      if (!BeforeReading::is_set() || file.has_line_ready() || trim(line).empty()) continue;
-      const Opening so_far(opening, dialect_);
-      const std::optional<Row> first = so_far.first_row();
-      if (first && (dialect_.has_header == false || first->line + 1 < opening.size() ||
-                    (!dialect_.has_header && so_far.is_numeric(*first))))
+      if (BeforeReading::is_set() && !file.has_line_ready() &&
+          shows_a_step(opening, position, collector))
         break;
     }
 
-    const Position position = file.position().at(0);
-    // A sample is written one way, however the model's training data was.
-    const Dialect dialect =
-        !opening.empty() && is_sample(opening[0]) ? Dialect{dialect_.missing, true, '.'} : dialect_;
+    const Dialect dialect = dialect_for(opening);
     Body body(find_layout(opening, dialect, wanted_, position, collector), dialect, position,
               collector);
     for (std::size_t index = 0; index < opening.size(); ++index)
@@ -263,6 +258,24 @@ class TableReader final : public Reader {
   }
 
  private:
+  /// A sample is written one way, however the model's training data was.
+  Dialect dialect_for(const Names& opening) const {
+    return !opening.empty() && is_sample(opening[0]) ? Dialect{dialect_.missing, true, '.'}
+                                                     : dialect_;
+  }
+
+  bool shows_a_step(const Names& opening, const Position& position, Collector& collector) const {
+    // pandas heads an unnamed series with a 0.
+    if (trim(opening.back()).empty() || (opening == Names{"0"} && !dialect_.has_header))
+      return false;
+    try {
+      return find_layout(opening, dialect_for(opening), wanted_, position, collector).header_lines <
+             opening.size();
+    } catch (const InputError&) {
+      return false;  // later lines may mend that
+    }
+  }
+
   Wanted wanted_;
   Dialect dialect_;
   std::string encoding_;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "baum/base/setting.hpp"
 
@@ -27,7 +28,7 @@ template <typename Derived, typename Interface>
 class Copyable : public Interface {
  public:
   using Interface::Interface;
-  std::unique_ptr<Interface> clone() const override {
+  decltype(std::declval<const Interface&>().clone()) clone() const override {
     return std::make_unique<Derived>(static_cast<const Derived&>(*this));
   }
 };

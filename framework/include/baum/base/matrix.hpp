@@ -143,4 +143,10 @@ double sum(std::span<const double> values);
 /// log(exp(a) + exp(b)), for any a and b up to log_zero.
 double log_add(double a, double b);
 
+/// Logarithms further than this from 0 would swamp the digits of what they are added to.
+inline constexpr double outlying_log = 0x1p16;
+/// For a column each of predicted weights and of evidence, as logarithms. If the best sum is that
+/// far out, subtracts its state's evidence from all the evidence and returns it; else returns 0.
+double set_aside_outlier(const ConstTile& predicted, const Tile& evidence);
+
 }  // namespace baum

@@ -18,6 +18,8 @@ class Random {
   double uniform();  ///< In [0, 1).
   double normal();
   double exponential();
+  double gamma(double shape);  ///< With scale 1.
+  double poisson(double rate);
   std::size_t below(std::size_t bound);
   /// An index drawn in proportion to the weights whose running totals are given.
   std::size_t pick(std::span<const double> running_totals);

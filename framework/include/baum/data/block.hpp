@@ -29,6 +29,10 @@ class Block {
   bool is_symbolic(std::size_t column) const { return columns_[column].symbols != nullptr; }
   /// If false, a loop over the column need not test for missing values.
   bool may_be_missing(std::size_t column) const { return columns_[column].has_missing; }
+  /// `count` of the columns, from `first` on.
+  Block some_columns(std::size_t first, std::size_t count) const {
+    return {columns_.subspan(first, count), first_, size_};
+  }
   Block slice(std::size_t first, std::size_t size) const {
     return {columns_, first_ + first, size};
   }

@@ -27,7 +27,7 @@ class ByteFile {
 
  private:
   bool read_raw(std::string& bytes);
-  bool is_at_gzip_member();
+  bool starts_as_gzip();
   bool unzip(std::string& bytes);
 
   int descriptor_;

@@ -91,6 +91,8 @@ class Collector {
   /// Instead of `finish`, for a request with fixed symbols and no labels: gives up the steps that
   /// have come since the last call, if any, and forgets them.
   std::optional<Arrivals> drain();
+  /// After the last `drain`: refuses what `finish` would have.
+  void finish_draining() const;
 
  private:
   /// Consecutive rows of one sequence. It lasts until the next run's first row.

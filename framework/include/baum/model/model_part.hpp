@@ -26,6 +26,7 @@ struct Update {
   std::set<State> empty;       ///< States with no data, which kept their values.
   std::vector<State> floored;  ///< A state for each value that a floor held up.
   bool unfinished = false;     ///< Another pass with the same weights would improve the estimate.
+  bool is_gradual = false;     ///< The same, but by less each time, and never to an exact end.
 };
 
 /// What emissions and transitions have in common: parameters, and statistics to learn them from.
@@ -57,10 +58,20 @@ class ModelPart : public Component {
   virtual std::size_t free_parameters() const;
   /// Writes into this part's block what reading it back needs: by default, the parameters.
   virtual void save(Setting& block) const;
+  /// That whole block, without the keys that are unset.
+  Setting saved() const;
 
  private:
   States states_;
 };
+
+/// `value(column)` for each column, as a row for `Parameter::default_to`.
+template <typename Value>
+std::vector<double> for_each_column(std::span<const ColumnSummary> columns, const Value& value) {
+  std::vector<double> values;
+  for (const ColumnSummary& column : columns) values.push_back(value(column));
+  return values;
+}
 
 /// The `pseudocount` key of the parts that estimate probabilities by counting.
 class Pseudocount {

@@ -64,7 +64,7 @@ struct Parameter {
 
 /// The number of columns that these tables share, or 0 if none has values yet. Refuses the user's
 /// tables if they differ.
-std::size_t common_width(std::initializer_list<const Parameter*> tables);
+std::size_t common_width(const std::vector<const Parameter*>& tables);
 
 /// An expected count below this is no evidence at all: what rests on it keeps its value.
 inline constexpr double negligible_weight = 1e-40;

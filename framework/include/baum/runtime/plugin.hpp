@@ -57,12 +57,14 @@ struct Offer {
 };
 
 /// `T` has a `static Declaration declaration()`, and is constructed from (options, context), from
-/// options, or from nothing.
+/// options, or from nothing. To choose a subclass by its options, it has a static `make` instead.
 template <typename T>
 Offer offer() {
   static_assert(!kind_of<T>().empty(), "a component derives from one of baum's seven interfaces");
   const auto make = [](const Options& options, const Context& context) {
-    if constexpr (std::is_constructible_v<T, const Options&, const Context&>) {
+    if constexpr (requires { T::make(options, context); }) {
+      return T::make(options, context);
+    } else if constexpr (std::is_constructible_v<T, const Options&, const Context&>) {
       return std::make_unique<T>(options, context);
     } else if constexpr (std::is_constructible_v<T, const Options&>) {
       return std::make_unique<T>(options);

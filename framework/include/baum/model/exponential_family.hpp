@@ -1,0 +1,49 @@
+#pragma once
+
+#include "baum/model/emission.hpp"
+
+namespace baum {
+
+/// An emission with independent numeric columns, in each of which the log density is a sum of
+/// coefficients times features of the value. Densities and statistics are then matrix products.
+///
+/// Feature 0 is always 1. A missing value has no features at all. Each parameter has a row per
+/// state and a column per column of data.
+class ExponentialFamily : public Emission {
+ public:
+  /// `features` counts feature 0.
+  ExponentialFamily(const ModelContext& context, std::size_t features)
+      : Emission(context), features_(features) {}
+  ~ExponentialFamily() override;
+
+  std::vector<ColumnSpec> columns(const Names& offered) const final;
+  void refresh() final;
+  void log_densities(const Block& observations, Tile out) const final;
+  std::size_t statistics_size() const final { return coefficients_.flat().size(); }
+  void accumulate(const Block& observations, ConstTile weights,
+                  std::span<double> statistics) const final;
+  void update(std::span<double> statistics, Update& update) final;
+  void sample(std::span<const State> states, Random& random, Tile out) const final;
+
+ protected:
+  /// The kind and the bounds of every column.
+  virtual ColumnSpec support() const = 0;
+  /// Fills the rows from 1 on with the features of the values. Those of NaN may be anything.
+  virtual void describe(std::span<const double> values, Tile features) const = 0;
+  /// One for each feature. `log_zero` is allowed for a feature that is 0 or 1.
+  virtual std::vector<double> coefficients(State state, std::size_t column) const = 0;
+  /// Sets the parameters that are not frozen, from each feature's weighted sum.
+  virtual void estimate(State state, std::size_t column, std::span<const double> sums,
+                        Update& update) = 0;
+  virtual double draw(State state, std::size_t column, Random& random) const = 0;
+
+ private:
+  ConstTile features_of(const Block& observations) const;
+
+  std::size_t features_;
+  Matrix coefficients_;  ///< A row per state, with each column's features side by side.
+  Matrix ones_;
+  bool rules_out_ = false;
+};
+
+}  // namespace baum

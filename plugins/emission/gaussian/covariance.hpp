@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "baum/base/matrix.hpp"
+
+// The linear algebra of covariance matrices.
+
+namespace baum::gaussian {
+
+/// A covariance matrix, taken apart.
+struct Factors {
+  Matrix root;              ///< Lower triangular; times its transpose, the covariance.
+  Matrix whitener;          ///< Its inverse.
+  double log_constant = 0;  ///< Of the normal density.
+};
+
+/// Nothing unless the matrix is positive definite.
+std::optional<Factors> factorise(ConstTile covariance);
+
+/// The mean log density of data whose mean squares and products about the centre are `scatter`.
+double mean_log_density(const Factors& factors, ConstTile scatter);
+
+/// Raises variances to their floors, and then any direction that has next to no spread. True if it
+/// did.
+bool hold_up(Tile covariance, std::span<const double> floors);
+
+}  // namespace baum::gaussian

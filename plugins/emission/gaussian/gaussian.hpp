@@ -1,0 +1,33 @@
+#pragma once
+
+#include "baum/runtime/plugin.hpp"
+
+namespace baum::gaussian {
+
+/// What every form of the covariance shares.
+class Gaussian : public Emission, public KnownMoments {
+ public:
+  static Declaration declaration();
+  static std::unique_ptr<Gaussian> make(const Options& options, const Context& context);
+
+  Gaussian(const Options& options, const Context& context);
+
+  double mean(State state, std::size_t column) const final { return means_.values(state, column); }
+
+ protected:
+  /// A variance that is less than this share of the second moment it came from has lost its digits.
+  static constexpr double trusted_share = 1e-6;
+
+  /// Sets the floors and any means that were not given. Returns each column's variance.
+  std::vector<double> adapt_means(std::span<const ColumnSummary> columns);
+
+  Parameter means_;
+  std::vector<double> floors_;  ///< Of each column's variance.
+};
+
+/// `diagonal` and `spherical`.
+std::unique_ptr<Gaussian> make_independent(const Options& options, const Context& context);
+/// `full` and `tied`.
+std::unique_ptr<Gaussian> make_correlated(const Options& options, const Context& context);
+
+}  // namespace baum::gaussian
