@@ -16,7 +16,7 @@ from timing import figure, measure, on_cores, print_header, print_row, race
 from workloads import AWKWARD, HEADLINE, Workload, fresh_shapes
 
 TASKS = ("score", "Viterbi", "EM")
-PARTS = ("threads", "headline", "awkward", "fresh", "growth", "tables", "genomes")
+PARTS = ("threads", "headline", "awkward", "fresh", "growth", "tables", "genomes", "sparse")
 # hmmlearn's logarithmic mode takes minutes on more than this, and is never the faster there.
 MOST_STATES_IN_LOGS = 20
 
@@ -100,6 +100,19 @@ def growth(program, folder, rng):
         print_row(shape.name, *factors, f"{memory[0]:.0f} to {memory[1]:.0f}")
 
 
+def sparse(rng):
+    print_header(
+        "A `graph` with 3 edges a state, on 32 × 200 steps: ns per step and edge.", "states", *TASKS
+    )
+    for states in (100, 1_000, 10_000):
+        calls = contenders.cyclic_graph(states, rng.integers(4, size=6_400), [200] * 32, rng)
+        seconds = {task: race({"baum": calls[task]})["baum"] for task in TASKS}
+        seconds["EM"] /= contenders.ITERATIONS
+        print_row(
+            f"{states:,}", *(figure(seconds[task] * 1e9 / 6_400 / (3 * states)) for task in TASKS)
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
@@ -108,7 +121,7 @@ def main():
     parser.add_argument("--plot", type=Path, help="draw the headline table into this file")
     parser.add_argument("--ecoli", type=Path, help="NC_008253.fna.gz, from NCBI RefSeq")
     given = parser.parse_args()
-    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    logging.disable(logging.WARNING)
     program = (given.build / "bin/baum").resolve()
 
     def rng(part):
@@ -133,6 +146,8 @@ def main():
                 plot(ratios, given.plot)
         if "growth" in given.only:
             growth(program, folder, rng("growth"))
+        if "sparse" in given.only:
+            sparse(rng("sparse"))
         if "tables" in given.only:
             whole_commands.tables(program, folder, rng("tables"))
         if "genomes" in given.only:

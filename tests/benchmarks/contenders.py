@@ -41,8 +41,8 @@ def _lengths(work):
     return work.lengths if len(work.lengths) > 1 else None
 
 
-def _tasks(make, work):
-    model, data = make(), (work.x, _lengths(work))
+def _tasks(make, *data):
+    model = make()
     return {
         "score": lambda: model.score(*data),
         "Viterbi": lambda: model.decode(*data)[0],
@@ -51,7 +51,22 @@ def _tasks(make, work):
 
 
 def package(work, threads=1):
-    return _tasks(lambda: _our_model(work, threads), work)
+    return _tasks(lambda: _our_model(work, threads), work.x, _lengths(work))
+
+
+def cyclic_graph(states, x, lengths, rng):
+    edges = [
+        [i, (i + gap) % states, p] for i in range(states) for gap, p in enumerate((0.8, 0.15, 0.05))
+    ]
+    emission = {"type": "categorical", "probabilities": rng.dirichlet(np.full(4, 5), states)}
+    settings = {"start": np.full(states, 1 / states), "trainer": TRAINER, "threads": 1}
+    return _tasks(
+        lambda: baum.HMM(
+            states, emission, transition={"type": "graph", "edges": edges}, **settings
+        ),
+        x,
+        lengths,
+    )
 
 
 def command(work, program, folder):
@@ -99,7 +114,7 @@ def hmmlearn(work, mode):
         model.startprob_, model.transmat_ = work.start, work.moves
         return model
 
-    return _tasks(make, work)
+    return _tasks(make, work.x, _lengths(work))
 
 
 def dynamax(work):

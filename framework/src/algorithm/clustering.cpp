@@ -53,6 +53,19 @@ WindowClusters::WindowClusters(const Problem& problem, std::size_t window, Rando
   place_other_centres(points, labelled, random);
   // Refined centres tend to agree from one restart to the next, so some restarts go without.
   if (random.uniform() < refined_share) refine_centres(points, labelled);
+  // Where it matters which states are neighbours, neighbouring levels are a good guess.
+  if (!problem.model.transition().treats_states_alike() && data_.labels().empty() &&
+      random.below(2) == 0)
+    sort_centres();
+}
+
+void WindowClusters::sort_centres() {
+  std::vector<std::vector<double>> rows;
+  for (std::size_t state = 0; state < centres_.rows(); ++state)
+    rows.emplace_back(centres_.row(state).begin(), centres_.row(state).end());
+  std::ranges::sort(rows);
+  for (std::size_t state = 0; state < rows.size(); ++state)
+    std::ranges::copy(rows[state], centres_.row(state).begin());
 }
 
 void WindowClusters::describe(const Sequence& sequence, std::size_t step,

@@ -27,6 +27,7 @@ class WindowClusters {
   std::vector<bool> place_labelled_centres();
   void place_other_centres(const Matrix& points, const std::vector<bool>& placed, Random& random);
   void refine_centres(const Matrix& points, const std::vector<bool>& fixed);
+  void sort_centres();
   State nearest(std::span<const double> features) const;
 
   const Dataset& data_;

@@ -29,8 +29,10 @@ Plan choose_plan(const Problem& problem, std::size_t restart) {
     plans.push_back({window, 1 - 1 / static_cast<double>(window)});
   }
   plans.push_back({1, even});
-  // Zeros that the user gave often mean states that come in order, as in a left-to-right model.
-  if (std::ranges::any_of(problem.model.transition().view_parameters(),
+  // Zeros that the user gave, or a graph, often mean states that come in order, as in a
+  // left-to-right model.
+  if (!problem.model.transition().treats_states_alike() ||
+      std::ranges::any_of(problem.model.transition().view_parameters(),
                           [](const Parameter* table) { return !table->forbidden.empty(); })) {
     plans.insert(plans.begin(), {0, 0.9});
   }

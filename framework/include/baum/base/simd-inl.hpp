@@ -10,6 +10,8 @@
 
 #include <hwy/highway.h>
 
+#include <cmath>
+
 #include "baum/base/matrix.hpp"
 
 /// Marks a lambda as part of the kernel around it.
@@ -89,29 +91,38 @@ HWY_INLINE hn::Vec<D> undoing_exponent(D d, hn::Vec<D> values) {
   return hn::BitCast(d, hn::Sub(hn::Set(bits, std::uint64_t{2046} << 52), exponent));
 }
 
+template <typename G>
+HWY_INLINE void find_plain_best_sums(const Tile& predicted, const Tile& evidence, std::size_t first,
+                                     typename G::Vector (&best)[G::count]) {
+  BAUM_UNROLL for (auto& top : best) top = hn::Set(G::d, std::numeric_limits<double>::lowest());
+  for (std::size_t state = 0; state < evidence.rows; ++state) {
+    BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+      const std::size_t lane = first + v * G::lanes;
+      best[v] = hn::Max(best[v], hn::Add(hn::LoadU(G::d, &predicted(state, lane)),
+                                         hn::LoadU(G::d, &evidence(state, lane))));
+    }
+  }
+}
+
 /// For each of some lanes from `first` on, the best sum of a predicted weight and its evidence, as
 /// logarithms; the lowest double if none is possible. Outliers are first set aside, into `totals`.
 template <typename G>
 HWY_INLINE void find_best_sums(const Tile& predicted, const Tile& evidence, std::size_t first,
                                double* totals, typename G::Vector (&best)[G::count]) {
-  const auto lowest = hn::Set(G::d, std::numeric_limits<double>::lowest());
-  for (bool is_again = false;; is_again = true) {
-    BAUM_UNROLL for (auto& top : best) top = lowest;
-    for (std::size_t state = 0; state < evidence.rows; ++state) {
-      BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
-        const std::size_t lane = first + v * G::lanes;
-        best[v] = hn::Max(best[v], hn::Add(hn::LoadU(G::d, &predicted(state, lane)),
-                                           hn::LoadU(G::d, &evidence(state, lane))));
-      }
-    }
-    auto furthest = hn::Zero(G::d);
-    BAUM_UNROLL for (const auto& top : best) furthest =
-        hn::Max(furthest, hn::IfThenElseZero(hn::Gt(top, lowest), hn::Abs(top)));
-    if (HWY_LIKELY(hn::AllTrue(G::d, hn::Le(furthest, hn::Set(G::d, outlying_log)))) || is_again)
-      return;
-    for (std::size_t lane = first; lane < first + G::count * G::lanes; ++lane)
+  find_plain_best_sums<G>(predicted, evidence, first, best);
+  auto furthest = hn::Abs(best[0]);
+  BAUM_UNROLL for (std::size_t v = 1; v < G::count; ++v) furthest =
+      hn::Max(furthest, hn::Abs(best[v]));
+  if (HWY_LIKELY(hn::AllTrue(G::d, hn::Le(furthest, hn::Set(G::d, outlying_log))))) return;
+  double tops[G::count * G::lanes];
+  BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v)
+      hn::StoreU(best[v], G::d, tops + v * G::lanes);
+  for (std::size_t lane = first; const double top : tops) {
+    if (std::abs(top) > outlying_log && top > std::numeric_limits<double>::lowest())
       totals[lane] += set_aside_outlier(predicted.slice(lane, 1), evidence.slice(lane, 1));
+    ++lane;
   }
+  find_plain_best_sums<G>(predicted, evidence, first, best);
 }
 
 /// Deals the values of `size` vectors out among them in turn, which transposes a square. Parting
