@@ -8,7 +8,16 @@
 namespace baum {
 namespace {
 
-constexpr int most_passes = 50;
+constexpr int most_passes = 500;
+
+bool has_settled(const Emission& before, const Emission& after) {
+  const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-10 * std::abs(a); };
+  return std::ranges::equal(before.view_parameters(), after.view_parameters(),
+                            [&](const Parameter* a, const Parameter* b) {
+                              return std::ranges::equal(a->values.flat(), b->values.flat(),
+                                                        is_near);
+                            });
+}
 
 void require_transitions(const Model& model, const Training& training) {
   const Dataset& data = training.data;
@@ -88,8 +97,11 @@ Update update_fully(Model& model, double default_pseudocount,
   for (int pass = 1;; ++pass) {
     Update update{default_pseudocount};
     Statistics statistics = gather(model);
+    const std::unique_ptr<Emission> before = model.emission().clone();
     model.update(statistics, update);
-    if (!(update.unfinished || update.is_gradual) || pass == most_passes) return update;
+    const bool goes_on =
+        update.unfinished || (update.is_gradual && !has_settled(*before, model.emission()));
+    if (!goes_on || pass == most_passes) return update;
   }
 }
 

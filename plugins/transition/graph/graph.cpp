@@ -25,9 +25,7 @@ class Graph final : public Copyable<Graph, SparseTransition> {
                          "How many states a topology's move may span: 2 allows a skip.",
                          Setting::integer(1), 1},
                         Pseudocount::option()},
-            .example =
-                "{type: graph, edges: [[0, 0, 0.8], [0, 1, 0.2], [1, 2, 1], [2, 0, 0.4], [2, 2, "
-                "0.6]]}"};
+            .example = "{type: graph, edges: [[0, 0, 0.8], [0, 1, 0.2], [1, 0, 1]]}"};
   }
 
   Graph(const Options& options, const Context& context)
