@@ -19,6 +19,8 @@ TASKS = ("score", "Viterbi", "EM")
 PARTS = ("threads", "headline", "awkward", "fresh", "growth", "tables", "genomes", "sparse")
 # hmmlearn's logarithmic mode takes minutes on more than this, and is never the faster there.
 MOST_STATES_IN_LOGS = 20
+# A peer this many times slower than another at scoring is spared EM, which would take minutes.
+HOPELESS = 3
 
 
 def measured_peak(build, threads=1):
@@ -54,6 +56,7 @@ def beside_peers(title, shapes, program, folder, rng, peak):
         }
         if shape.states <= MOST_STATES_IN_LOGS:
             field["hmmlearn log"] = contenders.hmmlearn(work, "log")
+            del field["hmmlearn log"]["Viterbi"]  # the same code in either mode
         cells, ratios[shape.name] = [], {}
         by_command.append([shape.name])
         for task in TASKS:
@@ -61,6 +64,9 @@ def beside_peers(title, shapes, program, folder, rng, peak):
             times = {name: nanoseconds(work, task, seconds) for name, seconds in best.items()}
             ours, command = times.pop("baum"), times.pop("baum command")
             peer = min(times, key=times.get)
+            for name in times if task == "score" else ():
+                if times[name] > HOPELESS * times[peer]:
+                    del field[name]["EM"]
             ratio = ratios[shape.name][task] = times[peer] / ours
             share = work.operations(task) / ours / peak
             cells.append(f"{figure(ours)} ({ratio:.1f}× {peer[0]}, {share:.0%})")

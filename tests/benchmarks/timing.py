@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 ROUNDS = 5
 ROUND_SECONDS = 0.1
+# A call that takes longer evens out the machine's slow spells by itself, and is run three times.
+LONG_SECONDS = 0.5
 
 
 def timed(call):
@@ -48,6 +50,8 @@ def race(calls, tolerance=1e-7):
             # dynamax compiles in its first run, so only its second says how far behind it is.
             is_known = index > 0 or name != "dynamax"
             if is_known and not name.startswith("baum") and seconds > 2 * min(peers):
+                continue
+            if index >= 2 and seconds > LONG_SECONDS:
                 continue
             stop = time.perf_counter() + ROUND_SECONDS
             while time.perf_counter() < stop:

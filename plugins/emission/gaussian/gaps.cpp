@@ -24,7 +24,7 @@ std::vector<Gap> Gap::find_all(const Block& observations) {
     Gap& gap = gaps.emplace_back();
     gap.order_.resize(observations.width());
     std::iota(gap.order_.begin(), gap.order_.end(), 0);
-    std::ranges::stable_partition(gap.order_, [&](std::size_t column) {
+    std::stable_partition(gap.order_.begin(), gap.order_.end(), [&](std::size_t column) {
       return !std::ranges::binary_search(entry.first, column);
     });
     gap.present_ = observations.width() - entry.first.size();
