@@ -12,10 +12,13 @@ std::atomic<int> visitors = 0;
 /// Above 0 inside a visit, which is always allowed to finish, and on the exiting thread.
 thread_local int depth = 0;
 
+/// Once Python has finished, its own check says yes on every thread.
+bool holds_gil() { return PyGILState_Check() != 0 && Py_IsInitialized() != 0; }
+
 void begin_visit() {
   ++visitors;
   // A thread that stopped while it held the GIL would keep Python from ever finishing.
-  if (is_exiting && depth == 0 && PyGILState_Check() == 0) {
+  if (is_exiting && depth == 0 && !holds_gil()) {
     --visitors;
     stop_here_if_exiting();
   }
