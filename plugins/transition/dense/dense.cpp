@@ -12,7 +12,6 @@ namespace baum {
 namespace {
 
 constexpr std::size_t most_states = 20'000;
-constexpr double initial_end = 0.01;
 
 /// Working memory for one call.
 Tile scratch_tile(std::size_t rows, std::size_t columns) {
@@ -83,7 +82,7 @@ class Dense final : public Copyable<Dense, Transition> {
     if (moves_.frozen) return start().free_count();  // the rows fix the end as well
     std::size_t total = start().free_count();
     for (std::size_t from = 0; from < size(); ++from) {
-      std::size_t entries = !end().frozen && end().allows(0, from) ? 1 : 0;
+      std::size_t entries = learns_end(from) ? 1 : 0;
       for (std::size_t to = 0; to < size(); ++to) entries += moves_.allows(from, to) ? 1 : 0;
       total += std::max<std::size_t>(entries, 1) - 1;
     }
@@ -169,7 +168,7 @@ class Dense final : public Copyable<Dense, Transition> {
     const ConstTile moves = as_tile(counts.moves, size());
     for (std::size_t from = 0; from < size(); ++from) {
       double mass = moving_mass(from);
-      if (can_end() && !end().frozen && end().allows(0, from)) {
+      if (learns_end(from)) {
         double moved = 0;
         for (std::size_t to = 0; to < size(); ++to) {
           if (moves_.allows(from, to)) moved += moves(from, to) + pseudocount;
@@ -197,7 +196,6 @@ class Dense final : public Copyable<Dense, Transition> {
   };
 
   std::size_t size() const { return states().size(); }
-  double moving_mass(std::size_t from) const { return can_end() ? 1 - end().values(0, from) : 1; }
 
   const Logs& logs() const {
     return logs_.get([this] {

@@ -6,8 +6,6 @@
 namespace baum::graph {
 namespace {
 
-constexpr double initial_end = 0.01;
-
 class Graph final : public Copyable<Graph, SparseTransition> {
  public:
   static Declaration declaration() {
@@ -124,10 +122,6 @@ class Graph final : public Copyable<Graph, SparseTransition> {
   std::span<double> row(std::size_t from) {
     return moves_.values.flat().subspan(firsts_[from], firsts_[from + 1] - firsts_[from]);
   }
-  bool learns_end(std::size_t from) const {
-    return can_end() && !end().frozen && end().allows(0, from);
-  }
-  double moving_mass(std::size_t from) const { return can_end() ? 1 - end().values(0, from) : 1; }
 
   void refuse_dead_ends(const Setting& block) const {
     Names stuck;

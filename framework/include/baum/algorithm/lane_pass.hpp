@@ -56,7 +56,6 @@ class LanePass {
   double end_weight(std::size_t lane, std::size_t state) const {
     return lanes_.window(lane).reaches_end ? end_[state] : 1;
   }
-  bool is_possible(std::size_t lane) const { return finding(lane).log_weight > log_zero; }
   /// Zeroes the columns of warm-ups in a chunk's table. False, and does nothing, if that is all.
   bool keep_cores(std::size_t first, Tile table) const;
 

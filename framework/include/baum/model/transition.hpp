@@ -78,6 +78,16 @@ class Transition : public ModelPart {
   void adapt(std::span<const ColumnSummary> columns) override;
 
  protected:
+  /// The end probability that a state gets if none was given.
+  static constexpr double initial_end = 0.01;
+
+  /// Whether training may change that state's end probability.
+  bool learns_end(std::size_t from) const {
+    return can_end_ && !end_.frozen && end_.allows(0, from);
+  }
+  /// What is left for the edges that leave a state.
+  double moving_mass(std::size_t from) const { return can_end_ ? 1 - end_.values(0, from) : 1; }
+
   Parameter& start() { return start_; }
   Parameter& end() { return end_; }
   const Parameter& start() const { return start_; }
