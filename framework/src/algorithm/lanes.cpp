@@ -32,8 +32,7 @@ void Lanes::load(const Problem& problem, const Batch& batch) {
 }
 
 Tile Lanes::by_outer_state(std::size_t columns) {
-  const std::size_t states = problem_->model.states().size();
-  return {outer_table_.room_for(states * columns), states, columns, columns};
+  return outer_table_.flat_tile(problem_->model.states().size(), columns);
 }
 
 template <typename Fill>

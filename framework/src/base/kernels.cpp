@@ -29,6 +29,10 @@ struct SumOfProducts {
   static HWY_INLINE V combine(V left, V right, V total) {
     return hn::MulAdd(left, right, total);
   }
+  template <typename V>
+  static HWY_INLINE V join(V a, V b) {
+    return hn::Add(a, b);
+  }
 };
 
 struct MaxOfSums {
@@ -39,6 +43,10 @@ struct MaxOfSums {
     // maxima.
     const auto one = hn::Set(hn::DFromV<V>(), 1.0);
     return hn::Max(HWY_NATIVE_FMA ? hn::MulAdd(left, one, right) : hn::Add(left, right), best);
+  }
+  template <typename V>
+  static HWY_INLINE V join(V a, V b) {
+    return hn::Max(a, b);
   }
 };
 
@@ -85,6 +93,46 @@ void multiply(const ConstTile& left, const ConstTile& right, const Tile& out) {
 
 void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out) {
   product_of<MaxOfSums>(in_registers(left), in_registers(right), in_registers(out));
+}
+
+/// Each step of a lone sequence waits for this one, so odd and even rows have totals of their own.
+template <typename Ring>
+HWY_INLINE void column_product(const ConstTile table, const ConstTile in, const Tile out) {
+  const std::size_t padded = (out.rows + hn::Lanes(Wide()) - 1) & ~(hn::Lanes(Wide()) - 1);
+  for_each_group<accumulators / 2>(
+      padded, [&]<typename G>(G, std::size_t first) BAUM_KERNEL_LAMBDA {
+        typename G::Vector totals[2][G::count];
+        const auto add_row = [&](std::size_t k, auto& own) BAUM_KERNEL_LAMBDA {
+          BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+            own[v] = Ring::combine(hn::Set(G::d, in(k, 0)),
+                                   hn::LoadU(G::d, &table(k, first + v * G::lanes)), own[v]);
+          }
+        };
+        BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+          totals[0][v] = totals[1][v] = hn::Set(G::d, Ring::zero);
+        }
+        for (std::size_t k = 1; k < in.rows; k += 2) {
+          add_row(k - 1, totals[0]);
+          add_row(k, totals[1]);
+        }
+        if (in.rows % 2 == 1) add_row(in.rows - 1, totals[0]);
+        HWY_ALIGN double results[G::count * G::lanes];
+        BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
+          hn::Store(Ring::join(totals[0][v], totals[1][v]), G::d, results + v * G::lanes);
+        }
+        BAUM_UNROLL for (std::size_t n = 0; n < G::count * G::lanes; ++n) {
+          if (first + n == out.rows) break;
+          out(first + n, 0) = results[n];
+        }
+      });
+}
+
+void multiply_column(const ConstTile& table, const ConstTile& in, const Tile& out) {
+  column_product<SumOfProducts>(in_registers(table), in_registers(in), in_registers(out));
+}
+
+void max_plus_column(const ConstTile& table, const ConstTile& in, const Tile& out) {
+  column_product<MaxOfSums>(in_registers(table), in_registers(in), in_registers(out));
 }
 
 struct InnerProducts {
@@ -255,6 +303,8 @@ namespace baum {
 
 HWY_EXPORT(multiply);
 HWY_EXPORT(max_plus);
+HWY_EXPORT(multiply_column);
+HWY_EXPORT(max_plus_column);
 HWY_EXPORT(add_weighted_inner_products);
 HWY_EXPORT(add_rows);
 HWY_EXPORT(exponentiate_whole);
@@ -269,6 +319,14 @@ void multiply(const ConstTile& left, const ConstTile& right, const Tile& out) {
 
 void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out) {
   HWY_DYNAMIC_DISPATCH(max_plus)(left, right, out);
+}
+
+void multiply_column(const ConstTile& left_transposed, const ConstTile& right, const Tile& out) {
+  HWY_DYNAMIC_DISPATCH(multiply_column)(left_transposed, right, out);
+}
+
+void max_plus_column(const ConstTile& left_transposed, const ConstTile& right, const Tile& out) {
+  HWY_DYNAMIC_DISPATCH(max_plus_column)(left_transposed, right, out);
 }
 
 void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weights, Tile out) {

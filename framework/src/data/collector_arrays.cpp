@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "baum/data/collector.hpp"
+#include "data/codes.hpp"
 #include "data/typed_array.hpp"
 
 namespace baum {
@@ -40,27 +41,6 @@ std::size_t count_own_numbers(const Vocabulary& vocabulary) {
   Symbol count = 0;
   while (count < std::ssize(vocabulary) && vocabulary[count] == std::to_string(count)) ++count;
   return static_cast<std::size_t>(count);
-}
-
-/// Copies values that need no translation, in a loop that vectorises. False if some do need it.
-template <typename Value>
-bool copy_own_numbers(Typed<Value> values, std::size_t first, std::size_t bound,
-                      std::span<Symbol> out) {
-  if constexpr (std::is_integral_v<Value>) {
-    if (values.array.stride != sizeof(Value)) return false;
-    values.array.stride = sizeof(Value);  // now known to the compiler
-    using Wide =
-        std::conditional_t<(sizeof(Value) < 4), std::uint32_t, std::make_unsigned_t<Value>>;
-    const auto largest = static_cast<Wide>(bound - 1);
-    Wide signs = 0;
-    for (std::size_t n = 0; n < out.size(); ++n) {
-      const auto value = static_cast<Wide>(+values[first + n]);
-      signs |= value | (largest - value);
-      out[n] = static_cast<Symbol>(value);
-    }
-    return static_cast<std::make_signed_t<Wide>>(signs) >= 0;
-  }
-  return false;
 }
 
 }  // namespace
@@ -137,26 +117,25 @@ void Collector::put_codes(std::size_t column, const Values& values) {
     // Codes that the data happens to skip keep their places, so that tables can be indexed by code.
     for (const std::string& code : numbered(count_codes(values))) collected_[column].add(code);
   }
-  constexpr Symbol unseen = -2;
   const Vocabulary* const listed = columns_[column].spec.symbols.get();
+  Symbols& symbols = columns_[column].symbols;
+  if (append_codes(values.array,
+                   count_own_numbers(listed != nullptr ? *listed : collected_[column]),
+                   request_.for_each, symbols))
+    return;
+
+  constexpr Symbol unseen = -2;
   std::vector<Symbol> known(
       std::max<std::size_t>(
           listed != nullptr ? 2 * listed->size() : std::min<std::size_t>(size, 1 << 22), 256),
       unseen);
-  const std::size_t own_numbers =
-      count_own_numbers(listed != nullptr ? *listed : collected_[column]);
-  Symbols& symbols = columns_[column].symbols;
   symbols.reserve(symbols.size() + size);
   std::array<Symbol, 1024> run{};
-  bool took_whole_run = true;
   std::unordered_map<decltype(values[0]), Symbol> others;
   for (std::size_t row = 0; row < size;) {
     // A run of values that were met before takes no calls.
     const std::size_t most = std::min(run.size(), size - row);
-    const bool may_copy = own_numbers > 0 && took_whole_run;
-    std::size_t count =
-        may_copy && copy_own_numbers(values, row, own_numbers, std::span(run).first(most)) ? most
-                                                                                           : 0;
+    std::size_t count = 0;
     for (; count < most; ++count) {
       const auto value = values[row + count];
       if (!is_code(value, known.size()) || known[static_cast<std::size_t>(value)] == unseen) break;
@@ -164,8 +143,7 @@ void Collector::put_codes(std::size_t column, const Values& values) {
     }
     if (count > 0) symbols.append(std::span(run).first(count));
     row += count;
-    took_whole_run = count == most;
-    if (took_whole_run) continue;
+    if (count == most) continue;
 
     const auto value = values[row++];
     if (const auto found = others.find(value); found != others.end()) {

@@ -6,14 +6,14 @@ namespace baum {
 
 Symbols::Symbols(std::size_t size, std::size_t alphabet) {
   make_room_for(static_cast<Symbol>(alphabet) - 1);
-  std::visit([&](auto& values) { values.resize(size); }, values_);
+  std::visit([&](auto& values) { values.resize(size, 0); }, values_);
 }
 
 void Symbols::make_room_for(Symbol symbol) {
   const auto widen = [&]<typename Wider>(Wider) {
     if (symbol <= largest_ && symbol >= -largest_) return;
     if (largest_ >= std::numeric_limits<Wider>::max()) return;
-    values_ = visit([](auto values) { return std::vector<Wider>(values.begin(), values.end()); });
+    values_ = visit([](auto values) { return List<Wider>(values.begin(), values.end()); });
     largest_ = std::numeric_limits<Wider>::max();
   };
   widen(std::int16_t());

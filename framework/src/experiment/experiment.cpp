@@ -107,6 +107,12 @@ Setup::Setup(const Registry& registry, const Options& config, const States& stat
   decoder->check(model);
 }
 
+Request Setup::request(bool with_labels) const {
+  Request wanted = model.request(with_labels);
+  wanted.for_each = std::bind_front(&Executor::for_each, executor.get());
+  return wanted;
+}
+
 Setting Setup::model_file(Setting data) const {
   Setting whole = Setting::map();
   whole.set("format", Setting::integer(model_format));
@@ -184,7 +190,7 @@ std::vector<ColumnSpec> SavedModel::columns() const {
 Fitting::Fitting(const Registry& registry, const Options& config, const Feed& feed,
                  const Environment& environment)
     : setup(registry, config, states_for_training(config, feed), environment),
-      data(collect(setup.model.request(true), feed)),
+      data(collect(setup.request(true), feed)),
       trainer(registry.make<Trainer>(
           config["trainer"], {{setup.model.states()}, &registry, environment.threads},
           data.is_fully_labelled() ? "supervised" : default_type("trainer"))),
@@ -207,7 +213,7 @@ Experiment::Experiment(const Setting& given, const Environment& environment)
   if (source.test().empty()) return;
   Model& model = fitting.setup.model;
   if (fitting.trainer->learns()) model.adapt(fitting.data);  // the test data needs its symbols
-  Request request = model.request(true);
+  Request request = fitting.setup.request(true);
   request.needs_labels = false;
   test = collect(std::move(request), source.feed(source.test()));
 }

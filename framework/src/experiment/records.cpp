@@ -51,8 +51,9 @@ void write_iterate(const Iterate& iterate, TableWriter& out) {
 
 }  // namespace
 
-Fingerprint::Fingerprint(const std::string& config, const DataSource& source) {
-  std::string all = config;
+Fingerprint::Fingerprint(std::span<const FileContents> config, const DataSource& source) {
+  std::string all;
+  for (const FileContents& file : config) all += file.bytes;
   for (const Files* group : {&source.train(), &source.test()}) {
     for (const std::filesystem::path& file : *group) {
       all +=

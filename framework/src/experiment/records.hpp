@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baum/experiment/model_file.hpp"
 #include "baum/experiment/run.hpp"
 
 // What a run's folder says about the run, beside its config and model.
@@ -8,7 +9,7 @@ namespace baum {
 
 /// Tells runs apart: a hash of the resolved config and of each data file's contents.
 struct Fingerprint {
-  Fingerprint(const std::string& config, const DataSource& source);
+  Fingerprint(std::span<const FileContents> config, const DataSource& source);
 
   std::string identity;
   std::vector<std::pair<std::string, std::string>> files;  ///< Each path and its hash.

@@ -76,7 +76,7 @@ double Evaluation::bic(std::size_t free_parameters) const {
 
 RunResult run(Experiment& experiment, const RunOptions& options) {
   const Stopwatch stopwatch;
-  const std::string config = write_yaml(experiment.resolved());
+  std::vector<FileContents> config = encode_model(experiment.resolved(), "config.yaml");
   const Fingerprint fingerprint(config, experiment.source);
   const std::filesystem::path by_default =
       cat("runs/", options.name, '-', fingerprint.identity.substr(0, 8));
@@ -98,7 +98,8 @@ RunResult run(Experiment& experiment, const RunOptions& options) {
                    stopwatch.seconds()};
 
   StagedFiles files(folder.path());
-  files.stage("config.yaml", cat(folder.stamp(), '\n', config));
+  config.back().bytes.insert(0, folder.stamp() + '\n');
+  for (const FileContents& file : config) files.stage(file.name, file.bytes);
   const Setting data = experiment.source.for_model(experiment.fitting.data);
   for (const FileContents& file : encode_model(setup.model_file(data), "model.yaml"))
     files.stage(file.name, file.bytes);

@@ -40,9 +40,7 @@ void ExponentialFamily::refresh() {
 
 ConstTile ExponentialFamily::features_of(const Block& observations) const {
   thread_local Scratch<double> scratch;
-  const std::size_t rows = coefficients_.columns();
-  const std::size_t stride = padded_stride<double>(observations.size());
-  const Tile all{scratch.room_for(rows * stride), rows, observations.size(), stride};
+  const Tile all = scratch.tile(coefficients_.columns(), observations.size());
   for (std::size_t column = 0; column < observations.width(); ++column) {
     const std::span<const double> values = observations.reals(column);
     const Tile own = all.band(column * features_, features_);

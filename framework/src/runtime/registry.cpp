@@ -26,6 +26,28 @@ std::vector<Offer> read_manifest(fs::path library) {
   return offers;
 }
 
+std::vector<Registry::Library> libraries_in(const fs::path& place) {
+  std::error_code ignored;  // a place that cannot be read offers nothing
+  std::vector<fs::path> files;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(place, ignored), ignored);
+  if (fs::is_regular_file(resolved, ignored)) files.push_back(resolved);
+  for (const fs::directory_entry& entry : fs::directory_iterator(resolved, ignored)) {
+    if (entry.path().extension() != ".so") continue;
+    files.push_back(entry.is_symlink(ignored) ? fs::weakly_canonical(entry, ignored)
+                                              : entry.path());
+  }
+  std::ranges::sort(files);
+  std::vector<Registry::Library> libraries;
+  for (const fs::path& file : files) libraries.push_back({file, read_manifest(file)});
+  return libraries;
+}
+
+/// Listed once for each process, since the listing takes longer than a small fit does.
+const std::vector<Registry::Library>& installed_libraries() {
+  static const std::vector<Registry::Library> installed = libraries_in(installed_plugin_folder());
+  return installed;
+}
+
 void open(Registry::Library& library) {
   if (library.is_open) return;
   library.is_open = true;
@@ -55,7 +77,7 @@ std::unique_ptr<Registry> Registry::standard(const std::vector<fs::path>& places
   for (std::string place; std::getline(listed, place, ':');) {
     if (!place.empty()) registry->search(place);
   }
-  registry->search(installed_plugin_folder());
+  for (const Library& library : installed_libraries()) registry->take(library);
   return registry;
 }
 
@@ -66,21 +88,13 @@ const Names& Registry::kinds() {
 }
 
 void Registry::search(const fs::path& place) {
-  std::error_code ignored;  // a place that cannot be read offers nothing
-  std::vector<fs::path> files;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(place, ignored), ignored);
-  if (fs::is_regular_file(resolved, ignored)) files.push_back(resolved);
-  for (const fs::directory_entry& entry : fs::directory_iterator(resolved, ignored)) {
-    if (entry.path().extension() != ".so") continue;
-    files.push_back(entry.is_symlink(ignored) ? fs::weakly_canonical(entry, ignored)
-                                              : entry.path());
-  }
-  std::ranges::sort(files);
-  for (const fs::path& file : files) {
-    if (std::ranges::count(libraries_, file, &Library::file) > 0) continue;
-    Library& library = libraries_.emplace_back(Library{file, read_manifest(file)});
-    if (library.offers.empty()) open(library);
-  }
+  for (const Library& library : libraries_in(place)) take(library);
+}
+
+void Registry::take(const Library& found) {
+  const auto is_same = [&](const Library& own) { return own.file.native() == found.file.native(); };
+  if (std::ranges::any_of(libraries_, is_same)) return;
+  if (Library& library = libraries_.emplace_back(found); library.offers.empty()) open(library);
 }
 
 void Registry::add(Offer offer) {

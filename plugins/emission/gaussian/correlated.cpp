@@ -148,8 +148,7 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
 
   static Tile scratch(std::size_t rows, std::size_t columns) {
     thread_local Scratch<double> memory;
-    const std::size_t stride = padded_stride<double>(columns);
-    return {memory.room_for(rows * stride), rows, columns, stride};
+    return memory.tile(rows, columns);
   }
 
   std::size_t width() const {

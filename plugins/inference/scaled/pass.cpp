@@ -30,8 +30,7 @@ std::optional<std::size_t> Pass::completed_chunk(Run run) const {
 }
 
 void Pass::hand_over(std::size_t first, ConstTile marginals) {
-  const Tile by_step{by_step_.room_for(marginals.columns * states_), marginals.columns, states_,
-                     states_};
+  const Tile by_step = by_step_.flat_tile(marginals.columns, states_);
   transpose(marginals, by_step);
   const std::size_t width = lanes_.width();
   for (std::size_t lane = 0; lane < lanes_.used(); ++lane) {

@@ -13,26 +13,8 @@ namespace {
 
 constexpr std::size_t most_states = 20'000;
 
-/// Working memory for one call.
-Tile scratch_tile(std::size_t rows, std::size_t columns) {
-  thread_local Scratch<double> scratch;
-  return {scratch.room_for(rows * columns), rows, columns, columns};
-}
-
-/// `product(matrix, in)`. A single lane cannot fill a vector, so with enough states the product is
-/// taken the other way round, along the rows of the transpose. That reads whole vectors, past the
-/// end of each row, and drops what comes of the excess.
-template <typename Product>
-void apply(const Product& product, const ConstTile& matrix, const ConstTile& transpose_of_matrix,
-           const ConstTile& in, const Tile& out) {
-  const std::size_t states = in.rows;
-  if (in.columns > 1 || states < 5) return product(matrix, in, out);
-  const std::size_t padded = (states + widest_vector - 1) / widest_vector * widest_vector;
-  const Tile rows = scratch_tile(2, padded);
-  for (std::size_t state = 0; state < states; ++state) rows(0, state) = in(state, 0);
-  product(rows.band(0, 1), transpose_of_matrix.slice(0, padded), rows.band(1, 1));
-  for (std::size_t state = 0; state < states; ++state) out(state, 0) = rows(1, state);
-}
+/// With fewer states, one lane's product is quicker value by value.
+bool is_lone_column(const ConstTile& in) { return in.columns == 1 && in.rows >= 4; }
 
 const Context& within_limit(const Context& context) {
   const std::size_t states = context.states.size();
@@ -125,17 +107,20 @@ class Dense final : public Copyable<Dense, Transition> {
   }
 
   void forward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
-    apply(multiply, into_.tile(), moves_.values.tile(), in, out);
+    is_lone_column(in) ? multiply_column(moves_.values.tile(), in, out)
+                       : multiply(into_.tile(), in, out);
   }
 
   void backward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
-    apply(multiply, moves_.values.tile(), into_.tile(), in, out);
+    is_lone_column(in) ? multiply_column(into_.tile(), in, out)
+                       : multiply(moves_.values.tile(), in, out);
   }
 
   void max_forward(const ConstTile& in, const Block& /*covariates*/,
                    const Tile& out) const override {
     const Logs& own = logs();
-    apply(max_plus, own.into.rows(), own.from.tile(), in, out);
+    is_lone_column(in) ? max_plus_column(own.from.tile(), in, out)
+                       : max_plus(own.into.rows(), in, out);
   }
 
   void best_predecessors(const ConstTile& in, const Block& /*covariates*/,
@@ -144,7 +129,8 @@ class Dense final : public Copyable<Dense, Transition> {
     if (in.columns == 1)
       return dense::best_predecessors(in, {into.rows().row(states[0]).data(), in.rows, 1, 1},
                                       states);
-    const Tile log_weights = scratch_tile(in.rows, in.columns);
+    thread_local Scratch<double> scratch;
+    const Tile log_weights = scratch.flat_tile(in.rows, in.columns);
     into.fill(states, log_weights);
     dense::best_predecessors(in, log_weights, states);
   }

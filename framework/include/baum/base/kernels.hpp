@@ -16,6 +16,11 @@ void multiply(const ConstTile& left, const ConstTile& right, const Tile& out);
 /// out(r, c) = max over k of left(r, k) + right(k, c).
 void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out);
 
+/// The two products above for a `right` of one column, which cannot fill a vector. They go along
+/// the rows of `left`'s transpose instead, and read up to a vector past the end of each.
+void multiply_column(const ConstTile& left_transposed, const ConstTile& right, const Tile& out);
+void max_plus_column(const ConstTile& left_transposed, const ConstTile& right, const Tile& out);
+
 /// out(i, j) += weights(i, j) * sum over n of left(i, n) * right(j, n).
 void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weights, Tile out);
 

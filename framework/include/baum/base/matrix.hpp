@@ -76,6 +76,13 @@ struct CacheAligned {
 
 using Doubles = std::vector<double, CacheAligned<double>>;
 
+/// A stride of an odd number of cache lines: rows a power of two apart would share few cache sets.
+template <typename Value>
+constexpr std::size_t padded_stride(std::size_t columns) {
+  constexpr std::size_t line = 64 / sizeof(Value);
+  return ((columns + line - 1) / line | 1) * line;
+}
+
 /// Working memory that is kept from one use to the next, and never cleared.
 template <typename Value>
 class Scratch {
@@ -91,6 +98,14 @@ class Scratch {
     }
     return values_.get();
   }
+  TileOf<Value> tile(std::size_t rows, std::size_t columns) {
+    const std::size_t stride = padded_stride<Value>(columns);
+    return {room_for(rows * stride), rows, columns, stride};
+  }
+  /// A table with no gaps between its rows.
+  TileOf<Value> flat_tile(std::size_t rows, std::size_t columns) {
+    return {room_for(rows * columns), rows, columns, columns};
+  }
 
  private:
   struct Release {
@@ -99,13 +114,6 @@ class Scratch {
   std::unique_ptr<Value, Release> values_;
   std::size_t capacity_ = 0;
 };
-
-/// A stride of an odd number of cache lines: rows a power of two apart would share few cache sets.
-template <typename Value>
-constexpr std::size_t padded_stride(std::size_t columns) {
-  constexpr std::size_t line = 64 / sizeof(Value);
-  return ((columns + line - 1) / line | 1) * line;
-}
 
 /// A table of doubles, stored row by row.
 class Matrix {

@@ -10,6 +10,10 @@
 
 namespace baum {
 
+/// Calls `task(0)` to `task(count - 1)`, perhaps in parallel.
+using ForEach =
+    std::function<void(std::size_t count, const std::function<void(std::size_t)>& task)>;
+
 /// The columns that a model needs from the data.
 struct Request {
   /// The emission's columns, given the names of those that the data offers as observations.
@@ -17,6 +21,9 @@ struct Request {
   std::vector<ColumnSpec> covariates;
   std::optional<ColumnSpec> labels;  ///< Unset if labels are not wanted.
   bool needs_labels = true;          ///< If not, a file may lack the column of labels.
+  ForEach for_each = [](std::size_t count, const auto& task) {
+    for (std::size_t index = 0; index < count; ++index) task(index);
+  };
 };
 
 /// Steps that have just come from a stream. Each sequence of `data` is a piece of one of the

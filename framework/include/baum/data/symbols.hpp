@@ -64,6 +64,19 @@ class Symbols {
     std::visit([&](auto& values) { values.emplace_back(symbol); }, values_);
   }
   void append(std::span<const Symbol> symbols);
+  /// Appends `count` symbols below `alphabet`, which `fill(values)` writes in the type in which
+  /// they are stored. If it returns false, nothing is appended.
+  template <typename Fill>
+  bool append_with(std::size_t count, std::size_t alphabet, const Fill& fill) {
+    make_room_for(static_cast<Symbol>(alphabet) - 1);
+    const auto append_to = [&](auto& values) {
+      values.resize(values.size() + count);
+      if (fill(std::span(values).last(count))) return true;
+      values.resize(values.size() - count);
+      return false;
+    };
+    return std::visit(append_to, values_);
+  }
   void set(std::size_t index, Symbol symbol) { write(index, {&symbol, 1}); }
   void write(std::size_t first, std::span<const Symbol> symbols);
   void reserve(std::size_t size);
@@ -71,10 +84,18 @@ class Symbols {
   void pad_to(std::size_t size);
 
  private:
+  /// Leaves new values unset, so that the thread that writes them is the first to touch them.
+  template <typename Value>
+  struct Unset : std::allocator<Value> {
+    void construct(Value* /*place*/) const {}
+  };
+  template <typename Value>
+  using List = std::vector<Value, Unset<Value>>;
+
   void make_room_for(Symbol symbol);
   void make_room_for(std::span<const Symbol> symbols);
 
-  std::variant<std::vector<std::int8_t>, std::vector<std::int16_t>, std::vector<Symbol>> values_;
+  std::variant<List<std::int8_t>, List<std::int16_t>, List<Symbol>> values_;
   Symbol largest_ = INT8_MAX;  ///< That the present type can hold.
 };
 

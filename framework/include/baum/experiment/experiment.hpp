@@ -23,6 +23,8 @@ struct Setup {
         const Environment& environment);
 
   Problem problem(const Dataset& data) const { return {model, data, *executor}; }
+  /// The model's request, which takes data in on the executor's threads.
+  Request request(bool with_labels) const;
   /// What model.yaml holds, given its `data` block.
   Setting model_file(Setting data) const;
 
@@ -42,7 +44,7 @@ class SavedModel {
   const Setup& setup() const { return setup_; }
   Random random() const { return Random(config_["seed"].as_integer()); }
   /// New data, without its labels.
-  Dataset read(const Feed& feed) const { return collect(setup_.model.request(false), feed); }
+  Dataset read(const Feed& feed) const { return collect(setup_.request(false), feed); }
   /// The same from a file or a folder. "-" is standard input.
   Dataset read(const std::filesystem::path& file) const;
   /// Hands on standard input as it comes: each time before waiting for more, and at its end.

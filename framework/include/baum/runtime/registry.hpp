@@ -57,6 +57,7 @@ class Registry {
 
  private:
   using Match = std::pair<Library*, const Offer*>;
+  void take(const Library& found);
   std::unique_ptr<Component> make_component(const std::string& kind, const Setting& block,
                                             const Context& context,
                                             const std::string& default_type) const;
