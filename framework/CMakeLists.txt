@@ -9,7 +9,7 @@ target_include_directories(baum SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR} ${XXHASH_
 target_compile_definitions(baum PRIVATE BOOST_DLL_USE_STD_FS BAUM_VERSION="${PROJECT_VERSION}")
 target_compile_options(baum PRIVATE -fno-semantic-interposition)
 target_link_libraries(baum PRIVATE
-  Boost::headers fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog ZLIB::ZLIB
+  Boost::headers Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog ZLIB::ZLIB
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
   ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 target_link_options(baum PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map")

@@ -39,13 +39,18 @@ void print_for_data(const Invocation& call, const Write& write, Extra... extra) 
   });
 }
 
-void decode(const Invocation& call) {
-  const Names names = {"steps", "paths", "segments", "bed"};
+/// Which of `names` the flag --format is.
+std::ptrdiff_t format_of(const Invocation& call, const Names& names) {
   const auto& name = call.flags["format"].as<std::string>();
   const auto found = std::ranges::find(names, name);
   if (found == names.end())
     throw InputError(cat("unknown --format ", quote(name), suggest(name, names)));
-  print_for_data(call, write_decoded, static_cast<PathFormat>(found - names.begin()));
+  return found - names.begin();
+}
+
+void decode(const Invocation& call) {
+  print_for_data(call, write_decoded,
+                 static_cast<PathFormat>(format_of(call, {"steps", "paths", "segments", "bed"})));
 }
 
 void filter(const Invocation& call) {
@@ -68,9 +73,34 @@ void check(const Invocation& call) {
   if (broken > 0) throw std::runtime_error(cat(count_of(broken, "law"), " broke"));
 }
 
+/// Null without the flag.
+std::unique_ptr<const Dataset> covariates_of(const Invocation& call, const SavedModel& saved) {
+  if (call.flags.count("covariates") == 0) return nullptr;
+  return std::make_unique<const Dataset>(
+      saved.read_covariates(std::filesystem::path(call.flags["covariates"].as<std::string>())));
+}
+
+void forecast(const Invocation& call) {
+  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
+    const std::size_t steps = call.count("steps");
+    write_forecast(saved.setup(), saved.read(std::filesystem::path(call.arguments[1])), steps,
+                   covariates_of(call, saved).get(), out);
+  });
+}
+
 void sample(const Invocation& call) {
   print_table(call, [&](const SavedModel& saved, TableWriter& out) {
-    write_samples(saved, call.count("sequences"), call.count("length"), out);
+    write_samples(saved, call.count("sequences"), call.count("length"),
+                  covariates_of(call, saved).get(), out);
+  });
+}
+
+void chain(const Invocation& call) {
+  const bool is_drawing = format_of(call, {"table", "dot"}) == 1;
+  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
+    const States& states = saved.setup().model.states();
+    const LongRun run = saved.long_run(covariates_of(call, saved).get());
+    is_drawing ? print(to_graphviz(states, run)) : write_long_run(states, run, out);
   });
 }
 
@@ -139,8 +169,12 @@ const std::vector<Command>& commands() {
        "Columns: sequence, horizon, one for each state, then p(SYMBOL) for each symbol,\n"
        "or mean(COLUMN) and sd(COLUMN).",
        {"echo game game sleep | baum forecast configs/weather.yaml - --steps 3"},
-       [](Add& add) { add("steps", text_value("H")->required(), "how many steps ahead"); },
-       [](const Invocation& call) { print_for_data(call, write_forecast, call.count("steps")); }},
+       [](Add& add) {
+         add("steps", text_value("H")->required(), "how many steps ahead");
+         add("covariates", text_value("FILE"),
+             "the model's covariates, with a row for each of those steps");
+       },
+       forecast},
       {"sample",
        {"MODEL"},
        "simulated states and observations",
@@ -151,14 +185,27 @@ const std::vector<Command>& commands() {
          add("length", text_value("T")->required(),
              "steps per sequence; a cap if the model can end");
          add("sequences", text_value("S")->default_value("1"), "how many sequences");
+         add("covariates", text_value("FILE"), "the model's covariates, with a row for each step");
        },
        sample},
+      {"chain",
+       {"MODEL"},
+       "the stationary distribution and stays, or a drawing",
+       "Formats:\n"
+       "  table  state, stationary (its long-run share of the steps), expected_stay\n"
+       "  dot    the states and moves, for Graphviz",
+       {"baum chain configs/weather.yaml", "baum chain configs/weather.yaml --format dot"},
+       [](Add& add) {
+         add("format", text_value("F")->default_value("table"), "one of the formats above");
+         add("covariates", text_value("FILE"), "the model's covariates; the first row is used");
+       },
+       chain},
       {"check",
        {"LIBRARY"},
        "hold a plugin library to its interfaces' laws",
        "Tries each component on its own example, in a child process, and says which law broke.\n"
        "The exit status is 1 if any did.",
-       {"baum check \"$(baum plugins emission | grep -o '/.*gaussian.so')\""},
+       {"baum check \"$(baum plugins emission | grep -o '/.*poisson.so')\""},
        no_flags,
        check},
       {"plugins",

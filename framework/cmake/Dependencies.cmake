@@ -19,7 +19,8 @@ macro(baum_find_plain name debian_name)
   endif()
 endmacro()
 
-baum_find(Boost "libboost-dev;libboost-program-options-dev" 1.74 CONFIG COMPONENTS program_options)
+baum_find(Boost "libboost-dev;libboost-graph-dev;libboost-program-options-dev" 1.74 CONFIG
+  COMPONENTS graph program_options)
 baum_find(Eigen3 libeigen3-dev 3.3 CONFIG)
 baum_find(fmt libfmt-dev)
 baum_find(hwy libhwy-dev 1.0 CONFIG)

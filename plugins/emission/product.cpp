@@ -1,31 +1,12 @@
 // Any families side by side, each on its own columns, and independent given the state.
 
+#include "baum/model/composite.hpp"
 #include "baum/runtime/registry.hpp"
 
 namespace baum {
 namespace {
 
-/// One family with its columns. A copy has a family of its own.
-struct Part {
-  Part(const Setting& block, const Context& context) : columns(block["columns"].as_names()) {
-    if (!block.is_map() || columns.empty())
-      block.refuse("each part needs its columns, as in {type: gamma, columns: [step]}");
-    Setting own = block;
-    own.erase("columns");
-    emission = context.registry->make<Emission>(own, context);
-    width = blaming(block.position(), [&] { return emission->columns(columns).size(); });
-  }
-  Part(const Part& other)
-      : columns(other.columns), emission(other.emission->clone()), width(other.width) {}
-  Part& operator=(const Part&) = delete;
-  ~Part() = default;
-
-  Names columns;
-  std::unique_ptr<Emission> emission;
-  std::size_t width = 0;  ///< Of its blocks.
-};
-
-class Product final : public Copyable<Product, Emission> {
+class Product final : public Copyable<Product, Composite>, public KnownMoments {
  public:
   static Declaration declaration() {
     return {.name = "product",
@@ -40,113 +21,111 @@ class Product final : public Copyable<Product, Emission> {
   Product(const Options& options, const Context& context) : Copyable(context) {
     if (options["parts"].as_items().empty())
       options.values().refuse("a product needs a list of `parts`");
-    for (const Setting& block : options["parts"].as_items()) {
-      for (const std::string& name : parts_.emplace_back(block, context).columns) {
-        if (std::ranges::count(names_, name) > 0)
-          block["columns"].refuse(cat("the column ", quote(name), " is in two parts"));
-        names_.push_back(name);
+    for (const Setting& block : options["parts"].as_items()) add_part(block, context);
+  }
+
+  std::vector<ColumnSpec> columns(const Names& offered) const override {
+    if (offered.size() > taken_.size()) {
+      throw InputError(cat("the parts take only ", list_of(taken_), ", and the data gives ",
+                           list_of(offered), "; see data.columns"));
+    }
+    std::vector<ColumnSpec> specs;
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      std::ranges::copy(parts_[part]->columns(names_[part]), std::back_inserter(specs));
+    return specs;
+  }
+
+  void adapt(std::span<const ColumnSummary> columns) override {
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      const auto own = columns.subspan(firsts_[part], width(part));
+      parts_[part]->adapt(own);
+      for (Parameter* table : parts_[part]->parameters()) {
+        if (table->headings.empty())
+          table->headings = own[0].spec.symbols ? own[0].spec.symbols->names() : names_[part];
       }
     }
   }
 
-  std::vector<ColumnSpec> columns(const Names& offered) const override {
-    if (offered.size() > names_.size()) {
-      throw InputError(cat("the parts take only ", list_of(names_), ", and the data gives ",
-                           list_of(offered), "; see data.columns"));
-    }
-    std::vector<ColumnSpec> specs;
-    for (const Part& part : parts_)
-      std::ranges::copy(part.emission->columns(part.columns), std::back_inserter(specs));
-    return specs;
-  }
-
-  std::vector<Parameter*> parameters() override {
-    std::vector<Parameter*> all;
-    for (const Part& part : parts_)
-      std::ranges::copy(part.emission->parameters(), std::back_inserter(all));
-    return all;
-  }
-
-  void adapt(std::span<const ColumnSummary> columns) override {
-    for (const Part& part : parts_) {
-      part.emission->adapt(columns.first(part.width));
-      columns = columns.subspan(part.width);
-    }
-  }
-
-  void refresh() override {
-    for (const Part& part : parts_) part.emission->refresh();
-  }
-
-  std::size_t preferred_block() const override {
-    std::size_t most = 0;
-    for (const Part& part : parts_) most = std::max(most, part.emission->preferred_block());
-    return most;
-  }
-
   void log_densities(const Block& observations, Tile out) const override {
     Scratch<double> memory;
-    const Tile further{memory.room_for(out.rows * out.columns), out.rows, out.columns, out.columns};
-    for (std::size_t first = 0; const Part& part : parts_) {
-      part.emission->log_densities(observations.some_columns(first, part.width),
-                                   first == 0 ? out : further);
-      for (std::size_t state = 0; state < out.rows && first > 0; ++state)
+    const Tile further = memory.tile(out.rows, out.columns);
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      parts_[part]->log_densities(share(observations, part), part == 0 ? out : further);
+      for (std::size_t state = 0; state < out.rows && part > 0; ++state)
         std::ranges::transform(out.row(state), further.row(state), &out(state, 0), std::plus());
-      first += part.width;
     }
   }
-
-  std::size_t statistics_size() const override { return total(&Emission::statistics_size); }
-  std::size_t free_parameters() const override { return total(&Emission::free_parameters); }
-  double log_prior() const override { return total(&Emission::log_prior); }
 
   void accumulate(const Block& observations, ConstTile weights,
                   std::span<double> statistics) const override {
-    for (std::size_t first = 0; const Part& part : parts_) {
-      part.emission->accumulate(observations.some_columns(first, part.width), weights,
-                                take(statistics, part));
-      first += part.width;
-    }
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      parts_[part]->accumulate(share(observations, part), weights, take(statistics, *parts_[part]));
   }
 
   void update(std::span<double> statistics, Update& update) override {
-    for (const Part& part : parts_) part.emission->update(take(statistics, part), update);
+    for (const auto& part : parts_) part->update(take(statistics, *part), update);
+  }
+
+  void tell_parts_apart(const WeightedData& data, Random& random) override {
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      const auto for_each = [&](const WeightedData::Visit& visit) {
+        data.for_each(
+            [&](const Block& block, ConstTile weights) { visit(share(block, part), weights); });
+      };
+      parts_[part]->tell_parts_apart({for_each, data.sum_over_processes}, random);
+    }
   }
 
   void sample(std::span<const State> states, Random& random, Tile out) const override {
-    for (std::size_t first = 0; const Part& part : parts_) {
-      part.emission->sample(states, random, out.band(first, part.width));
-      first += part.width;
-    }
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      parts_[part]->sample(states, random, out.band(firsts_[part], width(part)));
+  }
+
+  double mean(State state, std::size_t column) const override {
+    return mean_of(*parts_[owner(column)], state, column - firsts_[owner(column)]);
+  }
+  double variance(State state, std::size_t column) const override {
+    return variance_of(*parts_[owner(column)], state, column - firsts_[owner(column)]);
   }
 
   void save(Setting& block) const override {
-    Setting parts = Setting::list();
-    for (const Part& part : parts_) {
-      Setting own = part.emission->saved();
-      own.set("columns", Setting::list(part.columns));
-      parts.push_back(std::move(own));
+    Setting blocks = Setting::list();
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      Setting own = parts_[part]->saved();
+      own.set("columns", Setting::list(names_[part]));
+      blocks.push_back(std::move(own));
     }
-    block.set("parts", std::move(parts));
+    block.set("parts", std::move(blocks));
   }
 
  private:
-  /// The part's share, off the front of `statistics`.
-  static std::span<double> take(std::span<double>& statistics, const Part& part) {
-    const std::span<double> own = statistics.first(part.emission->statistics_size());
-    statistics = statistics.subspan(own.size());
-    return own;
+  void add_part(const Setting& block, const Context& context) {
+    const Names& names = names_.emplace_back(block["columns"].as_names());
+    if (!block.is_map() || names.empty())
+      block.refuse("each part needs its columns, as in {type: gamma, columns: [step]}");
+    Setting own = block;
+    own.erase("columns");
+    const Emission& part = *parts_.emplace_back(context.registry->make<Emission>(own, context));
+    firsts_.push_back(firsts_.back() +
+                      blaming(block.position(), [&] { return part.columns(names).size(); }));
+    for (const std::string& name : names) {
+      if (std::ranges::count(taken_, name) > 0)
+        block["columns"].refuse(cat("the column ", quote(name), " is in two parts"));
+      taken_.push_back(name);
+    }
   }
 
-  template <typename Number>
-  Number total(Number (ModelPart::*member)() const) const {
-    Number all = 0;
-    for (const Part& part : parts_) all += (*part.emission.*member)();
-    return all;
+  std::size_t width(std::size_t part) const { return firsts_[part + 1] - firsts_[part]; }
+  std::size_t owner(std::size_t column) const {
+    return std::ranges::upper_bound(firsts_, column) - firsts_.begin() - 1;
+  }
+  Block share(const Block& observations, std::size_t part) const {
+    return observations.some_columns(firsts_[part], width(part));
   }
 
-  std::vector<Part> parts_;
-  Names names_;
+  std::vector<Names> names_;
+  Names taken_;
+  std::vector<std::size_t> firsts_ = {0};  ///< Where each part's columns begin in a block.
 };
 
 }  // namespace

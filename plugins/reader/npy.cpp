@@ -49,7 +49,9 @@ class NpyReader final : public Reader {
   void read(const fs::path& path, Collector& collector) const override {
     const NpyFile file(path);
     const Names offered = numbered(file.width());
-    const std::vector<ColumnSpec> specs = collector.declare(Position::in_file(path), offered);
+    Names observed = offered;
+    for (const std::string& covariate : collector.covariates()) std::erase(observed, covariate);
+    const std::vector<ColumnSpec> specs = collector.declare(Position::in_file(path), observed);
     collector.add_sequences(lengths_of(file, path, collector), file.rows());
     for (std::size_t column = 0; column < specs.size(); ++column) {
       const auto found = std::ranges::find(offered, specs[column].name);

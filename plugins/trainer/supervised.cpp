@@ -1,6 +1,7 @@
 // With every state known, the best parameters follow from counting.
 
 #include "baum/algorithm/known_paths.hpp"
+#include "baum/algorithm/seeding.hpp"
 #include "baum/base/log.hpp"
 #include "baum/runtime/plugin.hpp"
 
@@ -39,6 +40,8 @@ class Supervised final : public Trainer {
                        "supervised needs labels; name their column with data.labels");
     }
     const Stopwatch stopwatch;
+    Random random = training.random;
+    model = seed_from_labels({model, data, training.executor}, random);
     const Update update = update_fully(model, smoothing_, [&](const Model& current) {
       Statistics counts =
           count_paths({current, data, training.executor},

@@ -1,5 +1,7 @@
 #include "baum/algorithm/simulation.hpp"
 
+#include "baum/algorithm/forecast.hpp"
+
 #include <cmath>
 #include <map>
 
@@ -53,15 +55,16 @@ TEST(Forecast, IsFilteringThroughMissingSteps) {
     const Dataset data = dataset_for(model, {x}, hmm.width());
     x.resize(6 * hmm.width(), NAN);
     std::size_t horizons = 0;
-    forecast_states(*make<Inference>("scaled"), {model, data, one_thread()}, 3,
-                    [&](std::size_t, std::size_t horizon, std::span<const double> states) {
-                      const Values all =
-                          Enumeration(states.size(), 3 + horizon, [&](const Walk& walk) {
-                            return hmm.log_joint(walk, x, false);
-                          }).marginals();
-                      expect_close(states, std::span(all).last(states.size()));
-                      EXPECT_EQ(horizon, ++horizons);
-                    });
+    forecast(*make<Inference>("scaled"), {model, data, one_thread()}, 3,
+             [&](const Outlook& outlook) {
+               const Values& states = outlook.states;
+               const std::size_t horizon = outlook.horizon;
+               const Values all = Enumeration(states.size(), 3 + horizon, [&](const Walk& walk) {
+                                    return hmm.log_joint(walk, x, false);
+                                  }).marginals();
+               expect_close(states, std::span(all).last(states.size()));
+               EXPECT_EQ(horizon, ++horizons);
+             });
     EXPECT_EQ(horizons, 3);
   });
 }
@@ -70,24 +73,26 @@ TEST(Forecast, FollowsAStateThatUnderflowedIfNoOtherCanGoOn) {
   const Model model =
       PlainHmm{{0.5, 0.5}, {1, 0.5}, {{0, 0}, {0, 0.5}}, {}, {{0}, {50}}, {{1}, {1}}}.model();
   Values all;
-  forecast_states(*make<Inference>("scaled"), {model, dataset_for(model, {{0}}), one_thread()}, 2,
-                  [&](std::size_t, std::size_t, std::span<const double> states) {
-                    all.insert(all.end(), states.begin(), states.end());
-                  });
+  forecast(*make<Inference>("scaled"), {model, dataset_for(model, {{0}}), one_thread()}, 2,
+           [&](const Outlook& outlook) {
+             all.insert(all.end(), outlook.states.begin(), outlook.states.end());
+           });
   EXPECT_THAT(all, ElementsAre(0, 1, 0, 1));
 }
 
 TEST(Forecast, PredictsTheMixtureOfTheStates) {
-  const Rows moves = {{0.5, 0.5}, {0.5, 0.5}};
-  const Model numeric = PlainHmm{{1, 0}, {}, moves, {}, {{0}, {4}}, {{1}, {5}}}.model();
-  const Prediction spread(numeric.emission(), dataset_for(numeric, {{0}}).observations());
-  EXPECT_THAT(spread.names(), ElementsAre("mean(0)", "sd(0)"));
-  expect_close(spread(Values{0.75, 0.25}), Values{1, std::sqrt(0.75 * 2 + 0.25 * 14)});
-
-  const Model symbolic = PlainHmm{{1, 0}, {}, moves, {{1, 0}, {0.2, 0.8}}}.model();
-  const Prediction symbols(symbolic.emission(), dataset_for(symbolic, {{0}}).observations());
-  EXPECT_THAT(symbols.names(), ElementsAre("p(0)", "p(1)"));
-  expect_close(symbols(Values{0.75, 0.25}), Values{0.8, 0.2});
+  const Rows moves = {{0.75, 0.25}, {0.75, 0.25}};
+  const auto next = [](const Model& model) {
+    Outlook found;
+    forecast(*make<Inference>("scaled"), {model, dataset_for(model, {{0}}), one_thread()}, 1,
+             [&](const Outlook& outlook) { found = outlook; });
+    return found;
+  };
+  const Outlook numeric = next(PlainHmm{{1, 0}, {}, moves, {}, {{0}, {4}}, {{1}, {5}}}.model());
+  expect_close(numeric.means, Values{1});
+  expect_close(numeric.deviations, Values{std::sqrt(0.75 * 2 + 0.25 * 14)});
+  expect_close(next(PlainHmm{{1, 0}, {}, moves, {{1, 0}, {0.2, 0.8}}}.model()).symbols,
+               Values{0.8, 0.2});
 }
 
 }  // namespace

@@ -154,7 +154,8 @@ TEST_F(RunFolders, LargeTablesLieBesideTheModelAndNowhereElse) {
   output("mv out moved; baum run moved/model.yaml data.train=words.txt trainer=none --out out");
   EXPECT_EQ(metrics()["train"]["log_likelihood"], metrics("moved")["train"]["log_likelihood"]);
   output(
-      "cmp moved/*.npy out/*.npy; sed 's|model.yaml.emission|../out/&|' moved/model.yaml > "
+      "cmp moved/model*.npy out/model*.npy; cmp moved/model*.npy out/config*.npy; baum run "
+      "out/config.yaml --out again; sed 's|model.yaml.emission|../out/&|' moved/model.yaml > "
       "moved/far.yaml");
   EXPECT_THAT(complaint("baum score moved/far.yaml words.txt"), HasSubstr("must lie beside"));
   EXPECT_THAT(complaint("rm moved/*.npy; baum score moved words.txt"),

@@ -103,7 +103,7 @@ TEST_F(Docs, TheReferenceIsCurrent) {
 
 TEST_F(Docs, TheExamplesInTheHelpRun) {
   for (const char* command : {"", "run", "score", "decode", "filter", "smooth", "forecast",
-                              "sample", "check", "plugins"}) {
+                              "sample", "chain", "check", "plugins"}) {
     const Names lines =
         lines_of(output(cat("baum ", command, " --help | sed -n '/^Examples/,$ { /^  /p }'")));
     EXPECT_FALSE(lines.empty()) << command;

@@ -12,11 +12,22 @@ from pathlib import Path
 import contenders
 import numpy as np
 import whole_commands
+from families import families
 from timing import figure, measure, on_cores, print_header, print_row, race
 from workloads import AWKWARD, HEADLINE, Workload, fresh_shapes
 
 TASKS = ("score", "Viterbi", "EM")
-PARTS = ("threads", "headline", "awkward", "fresh", "growth", "tables", "genomes", "sparse")
+PARTS = (
+    "threads",
+    "headline",
+    "awkward",
+    "fresh",
+    "growth",
+    "tables",
+    "genomes",
+    "sparse",
+    "families",
+)
 # hmmlearn's logarithmic mode takes minutes on more than this, and is never the faster there.
 MOST_STATES_IN_LOGS = 20
 # A peer this many times slower than another at scoring is spared EM, which would take minutes.
@@ -154,6 +165,8 @@ def main():
             growth(program, folder, rng("growth"))
         if "sparse" in given.only:
             sparse(rng("sparse"))
+        if "families" in given.only:
+            families(program, folder, rng("families"))
         if "tables" in given.only:
             whole_commands.tables(program, folder, rng("tables"))
         if "genomes" in given.only:

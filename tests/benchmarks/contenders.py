@@ -41,7 +41,7 @@ def _lengths(work):
     return work.lengths if len(work.lengths) > 1 else None
 
 
-def _tasks(make, *data):
+def tasks(make, *data):
     model = make()
     return {
         "score": lambda: model.score(*data),
@@ -51,7 +51,7 @@ def _tasks(make, *data):
 
 
 def package(work, threads=1):
-    return _tasks(lambda: _our_model(work, threads), work.x, _lengths(work))
+    return tasks(lambda: _our_model(work, threads), work.x, _lengths(work))
 
 
 def cyclic_graph(states, x, lengths, rng):
@@ -60,7 +60,7 @@ def cyclic_graph(states, x, lengths, rng):
     ]
     emission = {"type": "categorical", "probabilities": rng.dirichlet(np.full(4, 5), states)}
     settings = {"start": np.full(states, 1 / states), "trainer": TRAINER, "threads": 1}
-    return _tasks(
+    return tasks(
         lambda: baum.HMM(
             states, emission, transition={"type": "graph", "edges": edges}, **settings
         ),
@@ -70,10 +70,14 @@ def cyclic_graph(states, x, lengths, rng):
 
 
 def command(work, program, folder):
+    return commands(_our_model(work, 1), work.x, work.lengths, program, folder)
+
+
+def commands(model, x, lengths, program, folder):
     """Whole commands, from start-up to the last line of output, on a .npy file."""
-    _our_model(work, 1).save(folder / "model.yaml")
-    np.save(folder / "x.npy", work.x)
-    np.save(folder / "lengths.npy", work.lengths)
+    model.save(folder / "model.yaml")
+    np.save(folder / "x.npy", x)
+    np.save(folder / "lengths.npy", lengths)
 
     def call(*words):
         with open(folder / "out.tsv", "wb") as out:
@@ -114,7 +118,7 @@ def hmmlearn(work, mode):
         model.startprob_, model.transmat_ = work.start, work.moves
         return model
 
-    return _tasks(make, work.x, _lengths(work))
+    return tasks(make, work.x, _lengths(work))
 
 
 def dynamax(work):

@@ -99,7 +99,7 @@ TEST_F(Check, SlipsThatGetPastItAreNamedWhenTheyStrike) {
 }
 
 TEST_F(Check, TriesTheGivenLibraryEvenIfItsNamesAreInstalled) {
-  fs::copy(BAUM_BUILD "/lib/baum/plugins/emission_gaussian.so", folder / "copy.so");
+  fs::copy(BAUM_BUILD "/lib/baum/plugins/emission_poisson.so", folder / "copy.so");
   EXPECT_THAT(output("baum check copy.so"), HasSubstr("10 laws held"));
 }
 

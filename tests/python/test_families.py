@@ -1,9 +1,11 @@
 """Each emission family against SciPy, and against the parameters that made its data."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, special, stats
 
 import baum
 
@@ -18,6 +20,13 @@ FAMILIES = {
     "gamma": {"scales": [[0.5], [3]], "shapes": [[0.7], [4]]},
     "gamma with zeros": {"scales": [[0.5], [3]], "shapes": [[2], [4]], "zeros": [[0.3], [0.1]]},
     "von_mises": {"means": [[-0.5], [3]], "concentrations": [[900], [2]]},
+    "student_t": {
+        "means": [[0, 1], [6, -2]],
+        "scales": [[1, 0.5], [2, 1]],
+        "degrees": [[2, 3], [1, 2.5]],
+    },
+    "negative_binomial": {"means": [[2, 5000], [240, 9000]], "dispersions": [[0.7, 5], [4, 400]]},
+    "multinomial": {"probabilities": [[0.6, 0.1, 0.3], [0.2, 0.5, 0.3]]},
     "gaussian spherical": {"covariance": "spherical", "means": MEANS, "variances": [[0.5], [2]]},
     "gaussian full": {"covariance": "full", "means": MEANS, "covariances": MATRICES},
     "gaussian tied": {"covariance": "tied", "means": MEANS, "covariances": MATRICES[0]},
@@ -25,8 +34,12 @@ FAMILIES = {
 CHAIN = {"start": [0.5, 0.5], "transition": {"probabilities": [[0.95, 0.05], [0.1, 0.9]]}}
 
 
+def block_of(name):
+    return {"type": name.split()[0], **({"trials": 9} if name == "multinomial" else {})}
+
+
 def model_of(name, **settings):
-    return baum.HMM(2, {"type": name.split()[0], **FAMILIES[name]}, **{**CHAIN, **settings})
+    return baum.HMM(2, {**block_of(name), **FAMILIES[name]}, **{**CHAIN, **settings})
 
 
 def log_density(name, row):
@@ -42,6 +55,12 @@ def log_density(name, row):
     if name.startswith("gamma"):
         zero = own[2] if len(own) > 2 else 0
         return np.log(zero if x == 0 else (1 - zero) * stats.gamma.pdf(x, own[1], 0, own[0])).sum()
+    if name == "student_t":
+        return stats.t.logpdf(x, own[2], own[0], own[1]).sum()
+    if name == "negative_binomial":
+        return stats.nbinom.logpmf(x, own[1], own[1] / (own[0] + own[1])).sum()
+    if name == "multinomial":
+        return stats.multinomial.logpmf([*x, 9 - x.sum()], 9, [*own[0], max(1 - own[0].sum(), 0)])
     if name == "von_mises":
         return stats.vonmises.logpdf(x, own[1], own[0]).sum()
     return getattr(stats, name).logpmf(x, own[0]).sum()
@@ -70,7 +89,7 @@ def test_parameters_are_recovered_from_nothing_and_saved(rng, tmp_path, name, mi
     x, given = data_of(name, 30_000, rng, missing), FAMILIES[name]
     form = {key: value for key, value in given.items() if isinstance(value, str)}
     zeros = {"zero_mass": True} if "zeros" in given else {}
-    model = baum.HMM(2, {"type": name.split()[0], **form, **zeros}, trainer={"restarts": 4}).fit(x)
+    model = baum.HMM(2, {**block_of(name), **form, **zeros}, trainer={"restarts": 4}).fit(x)
     assert model.monitor_.converged
     assert np.diff(model.monitor_.history).min() > -1e-6
     assert model.score(x) > model_of(name).score(x)
@@ -85,6 +104,7 @@ def test_parameters_are_recovered_from_nothing_and_saved(rng, tmp_path, name, mi
     [
         ("poisson", 1.5, "not a count"),
         ("poisson", -1, "not a count"),
+        ("negative_binomial", 0.5, "not a count"),
         ("bernoulli", 2, "above 1"),
         ("gamma", 0, "not above 0"),
         ("von_mises", 90, "above 6.3"),
@@ -153,3 +173,98 @@ def test_a_product_multiplies_its_parts(rng, tmp_path):
     assert_allclose(model.score_sequences(frame[["angle", "step"]], [1] * 60), expected, atol=1e-10)
     model.fit(frame).save(tmp_path / "model.yaml")
     assert baum.load(tmp_path / "model.yaml").score(frame) == model.score(frame)
+
+
+@pytest.mark.parametrize(("mean", "dispersion"), [(3, 0.5), (300, 20), (1e6, 2000)])
+def test_one_update_reaches_the_best_dispersion(rng, mean, dispersion):
+    x = rng.negative_binomial(dispersion, dispersion / (mean + dispersion), 2000)
+    model = baum.HMM(1, "negative_binomial", trainer={"max_iterations": 1, "restarts": 1}).fit(x)
+
+    def slope(r):
+        return np.mean(special.digamma(x + r) - special.digamma(r)) - np.log1p(x.mean() / r)
+
+    assert_allclose(model.means_, [[x.mean()]], rtol=1e-12)
+    assert_allclose(model.dispersions_, [[optimize.brentq(slope, 0.01, 1e5)]], rtol=1e-6)
+
+
+def test_counts_with_no_extra_spread_give_poissons_likelihood(rng):
+    x = rng.binomial(40, 0.5, 500)
+    assert_allclose(
+        baum.HMM(1, "negative_binomial").fit(x).score(x),
+        stats.poisson.logpmf(x, x.mean()).sum(),
+        atol=1e-3,
+    )
+
+
+@pytest.mark.parametrize("degrees", [1, 4, 15])
+def test_a_student_t_reaches_scipys_fit_in_few_iterations(rng, degrees):
+    x = 1e9 + 2 * rng.standard_t(degrees, 5000)
+    model = baum.HMM(1, "student_t", trainer={"restarts": 1}).fit(x)
+    assert model.score(x) > stats.t.logpdf(x - 1e9, *stats.t.fit(x - 1e9)).sum() - 1e-3
+    assert model.monitor_.iter < 150
+
+
+def test_a_multinomial_takes_each_rows_own_total(rng):
+    shares = np.array([0.5, 0.3, 0.2])
+    x = rng.multinomial(rng.integers(0, 30, 4000), shares).astype(float)
+    x[::2, 0] = np.nan
+    chain = {"start": [1], "transition": {"probabilities": [[1]]}}
+    model = baum.HMM(1, {"type": "multinomial", "probabilities": [shares]}, **chain)
+    assert_allclose(
+        model.score_sequences(x[:2], [1, 1]),
+        [
+            stats.multinomial.logpmf(x[0, 1:], x[0, 1:].sum(), [0.6, 0.4]),
+            stats.multinomial.logpmf(x[1], x[1].sum(), shares),
+        ],
+        atol=1e-12,
+    )
+    assert_allclose(model.fit(x).emissionprob_[0], shares, atol=0.02)
+    with pytest.raises(baum.InputError, match="trials"):
+        model.sample(3)
+    with pytest.raises(baum.InputError, match=r"step 1.*sum to 8, and trials is 9"):
+        model_of("multinomial").score(np.array([[3, 3, 3], [3, 3, 2]]))
+
+
+def test_precomputed_densities_stand_in_for_the_family(rng, command, tmp_path):
+    x = data_of("poisson", 50, rng, 0)
+    logs = stats.poisson.logpmf(x[:, None], FAMILIES["poisson"]["rates"]).sum(2)
+    x[7] = logs[7] = np.nan
+    model = baum.HMM(["a", "b"], "precomputed", **CHAIN)
+    assert_allclose(model.score(logs), model_of("poisson").score(x), rtol=1e-11)
+    model.save("model.yaml")
+    (tmp_path / "logs.csv").write_text("b,a\n-inf,-1\n-2,-Inf\n")
+    assert_allclose(
+        float(command("score", "model.yaml", "logs.csv").split()[-1]), np.log(0.5 * 0.05) - 3
+    )
+    (tmp_path / "logs.csv").write_text("b,a\n-1,-1\n-2,NA\n")
+    assert "logs.csv:3: this row" in command("score", "model.yaml", "logs.csv", status=2)
+    assert_allclose(
+        model.fit(logs).transmat_,
+        model_of("poisson", frozen=["emission"]).fit(x).transmat_,
+        atol=1e-9,
+    )
+
+
+def test_a_product_forecasts_and_samples_each_part(command):
+    parts = [
+        {
+            "type": "categorical",
+            "columns": ["sky"],
+            "symbols": ["dry", "wet"],
+            "probabilities": [[1, 0], [0.2, 0.8]],
+        },
+        {"type": "von_mises", "columns": ["wind"], **FAMILIES["von_mises"]},
+        {"type": "poisson", "columns": ["calls"], "rates": [1, 5]},
+    ]
+    moves = {"probabilities": [[0.75, 0.25], [0.75, 0.25]]}
+    model = baum.HMM(2, {"type": "product", "parts": parts}, start=[1, 0], transition=moves)
+    assert model.sample(3)[0][0, 0] == "dry"
+    model.save("model.yaml")
+    Path("x.tsv").write_text(command("sample", "model.yaml", "--length", 9))
+    header, row = (
+        line.split()
+        for line in command("forecast", "model.yaml", "x.tsv", "--steps", 1).splitlines()
+    )
+    assert header[4:] == ["p(sky=dry)", "p(sky=wet)", "mean(calls)", "sd(calls)"]
+    assert_allclose(np.array(row[4:], float), [0.8, 0.2, 2, np.sqrt(2 + 3)])
+    assert_allclose(model.forecast(Path("x.tsv")).mean, [[np.nan, np.nan, 2]])

@@ -82,3 +82,41 @@ def test_unreachable_states_are_named(caplog):
     transition = {"type": "graph", "edges": [["a", "a"], ["b", "a"]]}
     baum.HMM(["a", "b"], "gaussian", start=[1, 0], transition=transition).fit([1.0, 2, 3])
     assert "no path reaches these states: b" in caplog.text
+
+
+def test_a_graph_goes_to_graphviz_and_back(command, tmp_path):
+    names = ['say "a"', "back\\", "é; -> {"]
+    moves = np.array([[0.7, 0.3, 0], [0, 1 / 3, 2 / 3], [1, 0, 0]])
+    settings = {"emission": {"type": "poisson", "rates": [1, 2, 3]}, "start": [1, 0, 0]}
+    baum.HMM(names, transition={"probabilities": moves}, **settings).save("dense.yaml")
+    (tmp_path / "chain.dot").write_text(command("chain", "dense.yaml", "--format", "dot"))
+    back = baum.HMM(
+        names, transition={"type": "graph", "graphviz": tmp_path / "chain.dot"}, **settings
+    )
+    assert np.array_equal(back.transmat_, moves)
+
+
+def test_a_run_keeps_its_graphviz_edges_and_a_model_names_only_its_neighbours(command, tmp_path):
+    (tmp_path / "chain.dot").write_text(
+        "digraph { // a ring\n node [shape=box] a -> subgraph {a b}; b -> b -> a }"
+    )
+    (tmp_path / "config.yaml").write_text(
+        "data: {train: configs/data/nile.csv, columns: [volume]}\n"
+        "model: {states: [a, b], emission: gamma, transition: {type: graph, graphviz: chain.dot}}"
+    )
+    command("run", "config.yaml", "--out", "first")
+    command("run", "first/config.yaml", "--out", "second")
+    assert (tmp_path / "first/model.yaml").read_text() == (
+        tmp_path / "second/model.yaml"
+    ).read_text()
+    (tmp_path / "first/far.yaml").write_text(
+        "model: {states: 2, emission: gamma, transition: {type: graph, graphviz: ../chain.dot}}"
+    )
+    assert "must lie beside" in command("chain", "first/far.yaml", status=2)
+    for text, cause in [
+        ("graph { a -- b }", "digraph"),
+        ("digraph { a -> }", "as a Graphviz graph"),
+        ("digraph { a -> a [label=1]; b -> a }", "every edge"),
+    ]:
+        (tmp_path / "chain.dot").write_text(text)
+        assert cause in command("run", "config.yaml", status=2)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from hmmlearn import hmm
+from hmmlearn.base import BaseHMM
 from numpy.testing import assert_allclose, assert_array_equal
 
 import baum
@@ -18,10 +19,12 @@ SHAPES = [
     ("full", 3, 6),
     ("tied", 4, 3),
     ("poisson", 3, 2),
+    ("multinomial", 3, 4),
 ]
 # For the discrete families: hmmlearn's letters and attributes, and our attributes.
 TABLES = {
     "categorical": ("e", "emissionprob_", "emissionprob_"),
+    "multinomial": ("e", "emissionprob_", "emissionprob_"),
     "poisson": ("l", "lambdas_", "rates_"),
 }
 
@@ -31,6 +34,9 @@ def random_peer(rng, family, states, width, **options):
     if family == "categorical":
         peer = hmm.CategoricalHMM(states, **options)
         peer.emissionprob_ = rng.dirichlet(np.ones(width), states)
+    elif family == "multinomial":
+        peer = hmm.MultinomialHMM(states, n_trials=7, **options)
+        peer.emissionprob_, peer.n_features = rng.dirichlet(np.ones(width), states), width
     elif family == "poisson":
         peer = hmm.PoissonHMM(states, **options)
         peer.lambdas_ = rng.uniform(0.5, 20, (states, width))
@@ -123,8 +129,8 @@ def test_parameters_are_assigned_the_same_way(rng):
 
 def test_families_that_we_lack_are_refused_by_name(rng):
     x = rng.normal(size=(60, 2))
-    with pytest.raises(baum.InputError, match="GMMHMM"):
-        baum.from_hmmlearn(hmm.GMMHMM(2))
+    with pytest.raises(baum.InputError, match="BaseHMM"):
+        baum.from_hmmlearn(BaseHMM(2))
     with pytest.raises(baum.NotFittedError):
         baum.from_hmmlearn(hmm.GaussianHMM(2))
     one_column = hmm.GaussianHMM(2, "full").fit(x[:, :1])

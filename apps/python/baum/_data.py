@@ -4,7 +4,7 @@ import itertools
 import os
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +82,8 @@ def _flat_labels(labels: Any) -> tuple[Column, list[int] | None]:
 class Source:
     """Data for one call. The core calls it with a collector; afterwards it can shape results."""
 
+    needs_observations: ClassVar[bool] = True
+
     data: Any
     lengths: Any
     options: dict[str, Any]
@@ -135,7 +137,7 @@ class Source:
             columns, lengths = self._frame_columns(steps, lengths, collector)
             offered = self.names or []
         else:
-            columns = _numbered_columns(steps)
+            columns = self._name_columns(steps, collector)
             offered = self._array_columns(columns, collector)
         if not len(steps):
             raise InputError("there is no data")
@@ -155,6 +157,9 @@ class Source:
                 labels = to_column(named(columns, self._label_name()), "labels")
             if labels is not None:
                 self._put_labels(collector, labels, label_lengths)
+
+    def _name_columns(self, steps: Any, collector: Collector) -> dict[str, Any]:
+        return _numbered_columns(steps)
 
     def _label_name(self) -> Any:
         return self.labels if isinstance(self.labels, str) else self.options.get("labels")
@@ -186,6 +191,8 @@ class Source:
         chosen = np.array(self.options.get("columns"), ndmin=1)
         if chosen.dtype.kind in "iu":  # names are for tables, and mean nothing here
             return [str(index) for index in chosen]
+        covariates = collector.covariates()
+        columns = {name: values for name, values in columns.items() if name not in covariates}
         if len(columns) > 1 and not collector.accepts(len(columns)) and collector.accepts(1):
             raise InputError(
                 f"the emission takes 1 column, and the data has {len(columns)}. A 2-D array is "
@@ -273,7 +280,7 @@ class Source:
         if chosen is None:
             chosen = [name for name in columns if name not in others]
         self.names = [str(name) for name in ([chosen] if is_scalar(chosen) else chosen)]
-        if not self.names:
+        if not self.names and self.needs_observations:
             raise InputError("the DataFrame has no column of observations")
 
         if key in frame.index.names:
@@ -302,4 +309,21 @@ class Source:
             [column[row] for row in self._order]
             if isinstance(column, list)
             else column[self._order]
+        )
+
+
+class Covariates(Source):
+    """Covariates alone. An array has the emission's first, and then the transition's."""
+
+    needs_observations = False
+
+    def _name_columns(self, steps: Any, collector: Collector) -> dict[str, Any]:
+        names, columns = collector.covariates(), list(_numbered_columns(steps).values())
+        if len(columns) != len(names):
+            raise InputError(f"the covariates need a column for each of {', '.join(names)}")
+        return dict(zip(names, columns, strict=True))
+
+    def _are_rows(self, data: Any, collector: Collector, labels: Column | None) -> bool:
+        return not is_pandas(data[0], "DataFrame") and np.shape(data[0]) == (
+            len(collector.covariates()),
         )

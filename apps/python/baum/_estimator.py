@@ -56,6 +56,13 @@ def _lists_text(values: Any) -> bool:
     return not is_scalar(values) and any(isinstance(value, str) for value in values)
 
 
+def _types(block: Any) -> list[Any]:
+    """The emissions that a block names, with those inside it."""
+    if isinstance(block, dict):
+        return [block.get("type"), *_types(block.get("of")), *_types(block.get("parts"))]
+    return [name for part in block for name in _types(part)] if isinstance(block, list) else [block]
+
+
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     array.flags.writeable = False  # a change to a copy would be silently lost
     return array
@@ -80,9 +87,31 @@ class _Compiled:
         return bool(np.array_equal(self.states, np.arange(len(self.states))))
 
     @cached_property
+    def alphabets(self) -> list[list[str] | None]:
+        return self.engine.alphabets()
+
+    @cached_property
     def symbols(self) -> NDArray[Any] | None:
-        names = self.engine.symbols()
+        names = self.alphabets[0] if len(self.alphabets) == 1 else None
         return None if names is None else _read_only(typed(names, self._text_symbols))
+
+    def table(self, place: tuple[str, ...]) -> Any:
+        """A parameter as the model file has it, or None. A mixture's has an axis for components."""
+        block = self.block if len(place) == 1 else self.block[place[0]]
+        name, size = place[-1], len(self.states)
+        if block.get("type") == "graph" and name == "probabilities":
+            ends, matrix = self.engine.long_run(None)["moves"], np.zeros((size, size))
+            matrix[ends[:, 0].astype(int), ends[:, 1].astype(int)] = ends[:, 2]
+            return matrix
+        if name not in block and all(name in part for part in block.get("of", [{}])):
+            tables = [part[name] for part in block["of"]]
+            return np.stack(
+                tables,
+                0 if block["of"][0].get("covariance") == "tied" and name == "covariances" else 1,
+            )
+        if block.get("type") == "second_order" and name == "probabilities":
+            return np.reshape(block[name], (size, size, size))
+        return block.get(name)
 
 
 class Estimator:
@@ -167,28 +196,32 @@ class Estimator:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         place = _PLACES.get(name, ("emission", name[:-1]))
         try:
-            table: Any = self._compiled().block
+            table = self._compiled().table(place)
         except NotFittedError:
             if place not in self._assigned:
                 raise
             return _read_only(self._assigned[place].copy())
-        for key in place:
-            table = table.get(key)
         if not isinstance(table, list | np.ndarray):
             raise AttributeError(f"this model has no parameter {name}")
         return _read_only(np.array(table, float))
 
     @property
     def covars_(self) -> Floats:
-        """A Gaussian's covariance matrix for each state. It is set as in hmmlearn."""
-        states, width = len(self.means_), self.means_[0].size
-        if self._is_correlated():
-            return _read_only(np.broadcast_to(self.covariances_, (states, width, width)).copy())
-        return _read_only(self.variances_.reshape(states, -1, 1) * np.eye(width))
+        """A Gaussian's covariance matrix for each state and component, set as in hmmlearn."""
+        means = self.means_
+        width = means.shape[-1]
+        if hasattr(self, "covariances_"):
+            return _read_only(np.broadcast_to(self.covariances_, (*means.shape, width)).copy())
+        return _read_only(self.variances_[..., None] * np.eye(width))
 
     def _is_correlated(self) -> bool:
         block = self._fitted["emission"] if self._fitted else self.emission
         return isinstance(block, dict) and block.get("covariance") in ("full", "tied")
+
+    @property
+    def parameters_(self) -> dict[str, Any]:
+        """Every parameter, as the `model:` block of a saved file has it."""
+        return copy.deepcopy(self._compiled().block)
 
     @property
     def states_(self) -> NDArray[Any]:
@@ -214,7 +247,7 @@ class Estimator:
     def n_features(self) -> int:
         """The number of symbols, or else of columns."""
         compiled = self._compiled()
-        return compiled.engine.width() if compiled.symbols is None else len(compiled.symbols)
+        return len(compiled.alphabets) if compiled.symbols is None else len(compiled.symbols)
 
     @property
     def monitor_(self) -> Monitor:
@@ -245,11 +278,15 @@ class Estimator:
 
     def __getstate__(self) -> dict[str, Any]:
         # A class written in Python goes along, so that a worker process can use it.
-        name = self.emission.get("type") if isinstance(self.emission, dict) else self.emission
-        return {**vars(self), "_cache": None, "_family": registered(name)}
+        return {
+            **vars(self),
+            "_cache": None,
+            "_families": list(map(registered, _types(self.emission))),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        register_again(state.pop("_family"))
+        for family in state.pop("_families"):
+            register_again(family)
         vars(self).update(state)
 
     def __sklearn_clone__(self: _Self) -> _Self:

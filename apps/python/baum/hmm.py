@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._data import Source
-from ._estimator import KEYS, Estimator, thread_count
+from ._data import Covariates, Source
+from ._estimator import KEYS, Estimator, thread_count, typed
 from .emission import bridges
 from .results import Floats, Forecast, ForwardBackward, Monitor
 
@@ -143,19 +143,23 @@ class HMM(Estimator):
         ]
         return results[0] if source.is_single(len(results)) else results
 
-    def forecast(self, X: Any, lengths: Lengths = None, *, steps: int = 1) -> Forecast:
-        """The states and observations 1 to `steps` steps past the end of each sequence."""
+    def forecast(
+        self, X: Any, lengths: Lengths = None, *, steps: int = 1, covariates: Any = None
+    ) -> Forecast:
+        """The states and observations 1 to `steps` steps past the end of each sequence.
+
+        `covariates` has a row for each of those steps: once for all sequences, or for each in turn.
+        """
         compiled, source = self._compiled(), self._source(X, lengths)
-        states, observed = compiled.engine.forecast(source.argument(), operator.index(steps))
-        count = len(states) // (steps * len(compiled.states))
+        tables = compiled.engine.forecast(
+            source.argument(), operator.index(steps), self._covariates(covariates)
+        )
+        count = len(tables[0]) // (steps * len(compiled.states))
         shape = (steps,) if source.is_single(count) else (count, steps)
-        states = states.reshape(*shape, -1)
-        if not observed.size:
-            return Forecast(states, None, None, None)
-        observed = observed.reshape(*shape, -1)
-        if compiled.symbols is not None:
-            return Forecast(states, observed, None, None)
-        return Forecast(states, None, observed[..., 0::2], observed[..., 1::2])
+        symbols, mean, sd = (
+            None if np.isnan(table).all() else table.reshape(*shape, -1) for table in tables[1:]
+        )
+        return Forecast(tables[0].reshape(*shape, -1), symbols, mean, sd)
 
     def sample(
         self,
@@ -164,11 +168,13 @@ class HMM(Estimator):
         *,
         seed: int | None = None,
         random_state: int | None = None,
+        covariates: Any = None,
     ) -> tuple[Any, Any]:
         """Simulates observations (steps by columns) and states; with `sequences`, lists of them.
 
         `n_samples` is the length, or a cap if the model can end. A `seed` (or `random_state`) fixes
         the sample. Without one, successive calls give different samples, fixed by the model's seed.
+        `covariates` has a row for each step: once for all sequences, or for each in turn.
         """
         seed = random_state if seed is None else seed
         if seed is not None and operator.index(seed) < 0:
@@ -176,14 +182,33 @@ class HMM(Estimator):
         compiled = self._compiled()
         stream = (-1, self._samples_drawn) if seed is None else (int(seed), 0)
         count = 1 if sequences is None else operator.index(sequences)
-        values, states, starts = compiled.engine.sample(operator.index(n_samples), count, *stream)
+        values, states, starts = compiled.engine.sample(
+            operator.index(n_samples), count, *stream, self._covariates(covariates)
+        )
         self._samples_drawn += seed is None
         x = values.reshape(len(states), -1)
         if compiled.symbols is not None:
             x = compiled.symbols[x.astype(np.intp)]
+        elif any(compiled.alphabets):
+            x = x.astype(object)
+            for column, names in enumerate(compiled.alphabets):
+                if names:
+                    x[:, column] = typed(names)[x[:, column].astype(np.intp)]
         if sequences is None:
             return x, compiled.states[states]
         return np.split(x, starts[1:]), np.split(compiled.states[states], starts[1:])
+
+    def get_stationary_distribution(self, covariates: Any = None) -> Floats:
+        """Each state's long-run share of the steps, at one row of any `covariates`."""
+        return self._compiled().engine.long_run(self._covariates(covariates))["shares"]
+
+    def expected_stays(self, covariates: Any = None) -> Floats:
+        """The mean number of steps that each state lasts, at one row of any `covariates`."""
+        return self._compiled().engine.long_run(self._covariates(covariates))["stays"]
+
+    def to_graphviz(self, covariates: Any = None) -> str:
+        """The states and moves, in Graphviz's language."""
+        return self._compiled().engine.graphviz(self._covariates(covariates))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file, for `baum.load` or the command. Large tables go beside it."""
@@ -191,6 +216,10 @@ class HMM(Estimator):
 
     def _source(self, X: Any, lengths: Lengths) -> Source:
         return Source(X, lengths, self._data_options())
+
+    def _covariates(self, values: Any) -> Any:
+        options = {"sequence": self._data_options().get("sequence")}
+        return None if values is None else Covariates(values, None, options).argument()
 
     def _criteria(self, X: Any, lengths: Lengths) -> list[float]:
         return self._compiled().engine.criteria(self._source(X, lengths).argument())

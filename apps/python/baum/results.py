@@ -31,9 +31,9 @@ class Forecast(NamedTuple):
 
     states: Floats
     symbols: Floats | None
-    """The probability of each of `symbols_`, if the observations are symbols."""
+    """The probability of each of `symbols_`; in a product, of each symbolic column's in turn."""
     mean: Floats | None
-    """A column per column of data, if they are numbers and the emission knows its moments."""
+    """A column per column of data: NaN for one whose mean the emission does not know."""
     sd: Floats | None
 
 

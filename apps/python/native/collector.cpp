@@ -96,8 +96,7 @@ Feed to_feed(nb::object source) {
 void bind_collector(nb::module_& module) {
   nb::class_<Collector>(module, "Collector")
       .def("accepts", &Collector::accepts)
-      .def("covariates",
-           [](const Collector& collector) { return names_of(collector.covariates()); })
+      .def("covariates", &Collector::covariates)
       .def("declare", [](Collector& collector,
                          const Names& offered) { return names_of(collector.declare({}, offered)); })
       .def("add_sequences",

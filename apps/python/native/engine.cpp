@@ -1,10 +1,12 @@
 // What a complete model can do. Each method reads its data, then works without the GIL.
 
+#include "baum/algorithm/forecast.hpp"
 #include "baum/algorithm/known_paths.hpp"
 #include "baum/algorithm/simulation.hpp"
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/model_file.hpp"
 #include "baum/experiment/run.hpp"
+#include "baum/experiment/tables.hpp"
 #include "bindings.hpp"
 
 namespace baum::python {
@@ -103,27 +105,63 @@ nb::list forward_backward(const SavedModel& saved, const nb::object& source) {
   return results;
 }
 
-nb::tuple forecast(const SavedModel& saved, const nb::object& source, std::int64_t steps) {
+/// Null if `source` is None.
+std::unique_ptr<const Dataset> covariates_in(const SavedModel& saved, const nb::object& source) {
+  if (source.is_none()) return nullptr;
+  return std::make_unique<const Dataset>(
+      PyCallable_Check(source.ptr()) != 0
+          ? saved.read_covariates(to_feed(source))
+          : saved.read_covariates(nb::cast<std::filesystem::path>(source)));
+}
+
+/// The fields of each Outlook, end to end.
+nb::list foresee(const SavedModel& saved, const nb::object& source, std::int64_t steps,
+                 const nb::object& covariates) {
   const std::size_t horizons = positive_count("steps", Setting::integer(steps));
-  std::vector<double> states;
-  std::vector<double> observations;
+  const auto future = covariates_in(saved, covariates);
+  constexpr std::array fields = {&Outlook::states, &Outlook::symbols, &Outlook::means,
+                                 &Outlook::deviations};
+  std::array<std::vector<double>, fields.size()> tables;
   solve(saved, source, [&](const Inference& inference, const Problem& problem) {
-    const Prediction prediction(problem.model.emission(), problem.data.observations());
-    const std::size_t values =
-        problem.data.size() * (problem.model.states().size() + prediction.names().size());
-    require_memory(8.0 * static_cast<double>(horizons) * static_cast<double>(values),
-                   "the forecast");
-    forecast_states(inference, problem, horizons,
-                    [&](std::size_t, std::size_t, std::span<const double> row) {
-                      states.insert(states.end(), row.begin(), row.end());
-                      for (const double value : prediction(row)) observations.push_back(value);
-                    });
+    const auto keep = [&](const Outlook& outlook) {
+      for (std::size_t index = 0; index < fields.size(); ++index) {
+        const std::vector<double>& values = outlook.*fields[index];
+        require_memory(8.0 * static_cast<double>(horizons) *
+                           static_cast<double>(problem.data.size() * values.size()),
+                       "the forecast");
+        tables[index].insert(tables[index].end(), values.begin(), values.end());
+      }
+    };
+    forecast(inference, problem, horizons, keep, future.get());
   });
-  return nb::make_tuple(to_numpy(std::move(states)), to_numpy(std::move(observations)));
+  nb::list arrays;
+  for (std::vector<double>& table : tables) arrays.append(to_numpy(std::move(table)));
+  return arrays;
+}
+
+nb::dict long_run(const SavedModel& saved, const nb::object& covariates) {
+  const auto row = covariates_in(saved, covariates);
+  const LongRun run = without_gil([&] { return saved.long_run(row.get()); });
+  Matrix moves(run.moves.size(), 3);
+  for (std::size_t index = 0; const SparseTransition::Arc& move : run.moves)
+    std::ranges::copy(std::array<double, 3>{1.0 * move.from, 1.0 * move.to, move.weight},
+                      &moves(index++, 0));
+  nb::dict result;
+  result["shares"] = to_numpy(run.shares);
+  result["stays"] = to_numpy(run.stays);
+  result["moves"] = to_numpy(std::move(moves));
+  return result;
+}
+
+std::string graphviz(const SavedModel& saved, const nb::object& covariates) {
+  const auto row = covariates_in(saved, covariates);
+  return without_gil(
+      [&] { return to_graphviz(saved.setup().model.states(), saved.long_run(row.get())); });
 }
 
 nb::tuple simulate(const SavedModel& saved, std::int64_t length, std::int64_t sequences,
-                   std::int64_t seed, std::uint64_t stream) {
+                   std::int64_t seed, std::uint64_t stream, const nb::object& covariates) {
+  const auto future = covariates_in(saved, covariates);
   const std::size_t most_steps = positive_count("length", Setting::integer(length));
   const std::size_t count = positive_count("sequences", Setting::integer(sequences));
   const Model& model = saved.setup().model;
@@ -136,24 +174,29 @@ nb::tuple simulate(const SavedModel& saved, std::int64_t length, std::int64_t se
   without_gil([&] {
     Random random = seed < 0 ? saved.random() : Random(static_cast<std::uint64_t>(seed));
     if (stream > 0) random = random.child(stream);
-    sample(model, count, most_steps, random, [&](const Sampled& piece) {
+    const std::vector<ColumnSpec> specs = model.emission().columns({});
+    const auto keep = [&](const Sampled& piece) {
       for (std::size_t n = 0; n < piece.states.size(); ++n) {
         if (piece.steps[n] == 0) starts.push_back(std::ssize(states));
         states.push_back(piece.states[n]);
-        for (std::size_t column = 0; column < piece.observations.rows(); ++column)
-          observations.push_back(piece.observations(column, n));
+        for (std::size_t column = 0; column < specs.size(); ++column) {
+          if (!specs[column].is_input) observations.push_back(piece.observations(column, n));
+        }
       }
-    });
+    };
+    sample(model, count, most_steps, random, keep, future.get());
   });
   return nb::make_tuple(to_numpy(std::move(observations)), to_numpy(std::move(states)),
                         to_numpy(std::move(starts)));
 }
 
-/// The alphabet of a model whose observation is one symbol; else None.
-nb::object symbols(const SavedModel& saved) {
-  const std::vector<ColumnSpec> columns = saved.setup().model.emission().columns({});
-  return columns.size() == 1 && columns[0].symbols ? nb::cast(columns[0].symbols->names())
-                                                   : nb::none();
+/// For each column that the emission produces, its alphabet or None.
+nb::list alphabets(const SavedModel& saved) {
+  nb::list all;
+  for (const ColumnSpec& spec : saved.setup().model.emission().columns({})) {
+    if (!spec.is_input) all.append(spec.symbols ? nb::cast(spec.symbols->names()) : nb::none());
+  }
+  return all;
 }
 
 /// A model file's contents, checked, in the form that this release saves.
@@ -184,12 +227,11 @@ void bind_engine(nb::module_& module) {
       .def("decode", decode)
       .def("marginals", marginals)
       .def("forward_backward", forward_backward)
-      .def("forecast", forecast)
-      .def("sample", simulate)
-      .def("symbols", symbols)
-      .def(
-          "width",
-          [](const SavedModel& saved) { return saved.setup().model.emission().columns({}).size(); })
+      .def("forecast", foresee, nb::arg(), nb::arg(), nb::arg().none())
+      .def("sample", simulate, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("long_run", long_run, nb::arg().none())
+      .def("graphviz", graphviz, nb::arg().none())
+      .def("alphabets", alphabets)
       .def("states",
            [](const SavedModel& saved) {
              return saved.setup().model.states().vocabulary()->names();

@@ -91,8 +91,10 @@ class IterativeTrainer::Attempt {
 
   /// Why to stop now; empty to go on.
   std::string judge(double objective) {
-    const double gain = objective - best_;
-    best_ = std::max(best_, objective);
+    // Smoothed updates settle where they will, so there any change counts as progress.
+    const bool may_wander = update_.may_fall && trainer_->is_monotone();
+    const double gain = may_wander ? std::abs(objective - best_) : objective - best_;
+    best_ = may_wander ? objective : std::max(best_, objective);
     stalls_ = gain < trainer_->tolerance_ && !update_.unfinished ? stalls_ + 1 : 0;
     if (trainer_->tolerance_ > 0) {
       const double size = std::abs(objective) + static_cast<double>(training_->data.steps());

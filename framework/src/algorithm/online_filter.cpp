@@ -24,8 +24,7 @@ void OnlineFilter::predict(const Model& model, const Block& covariates) {
   const std::size_t states = logs_.size();
   transition.forward(as_tile(std::span(marginals_), states), covariates,
                      as_tile(std::span(predicted_), states));
-  // Beside a weight this large, whatever underflowed is lost in rounding.
-  const auto is_safe = [](double weight) { return weight >= 0x1p-700; };
+  const auto is_safe = [](double weight) { return weight >= safe_weight; };
   thread_local EdgeTable own_edges;
   const EdgeTable* edges = nullptr;
   if (!std::ranges::all_of(predicted_, is_safe)) {

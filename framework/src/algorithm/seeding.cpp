@@ -97,13 +97,8 @@ bool is_informed(const Emission& emission) {
   return parameters.empty() || parameters.front()->given;
 }
 
-void seed_emission(Emission& emission, const Problem& problem, Guess guess) {
-  const std::vector<Parameter*> parameters = emission.parameters();
-  std::vector<bool> was_frozen;
-  for (Parameter* parameter : parameters) {
-    was_frozen.push_back(std::exchange(parameter->frozen, parameter->given));
-  }
-  std::vector<double> statistics(emission.statistics_size());
+void for_each_guess(const Problem& problem, Guess& guess, const WeightedData::Visit& visit) {
+  const Emission& emission = problem.model.emission();
   const std::size_t block_steps = std::max<std::size_t>(256, emission.preferred_block());
   Matrix table(emission.states().size(), block_steps);
   Blocks blocks;
@@ -112,12 +107,36 @@ void seed_emission(Emission& emission, const Problem& problem, Guess guess) {
     for (std::size_t first = 0; first < sequence.length; first += block_steps) {
       const Tile weights = table.tile().slice(0, std::min(block_steps, sequence.length - first));
       guess.fill(sequence, first, weights);
-      emission.accumulate(blocks.at(first, weights.columns), weights, statistics);
+      visit(blocks.at(first, weights.columns), weights);
     }
   }
-  problem.executor.sum_over_processes(statistics);
-  Update ignored;
-  emission.update(statistics, ignored);
+}
+
+/// Without `guesses_states`, only the emission's own hidden parts get starting values.
+void seed_emission(Emission& emission, const Problem& problem, const Plan& plan, Random& random,
+                   bool guesses_states) {
+  std::optional<Guess> guess;
+  const WeightedData data{
+      [&](const WeightedData::Visit& visit) {
+        for_each_guess(problem, guess ? *guess : guess.emplace(problem, plan, random), visit);
+      },
+      std::bind_front(&Executor::sum_over_processes, &problem.executor)};
+  const std::vector<Parameter*> parameters = emission.parameters();
+  std::vector<bool> was_frozen;
+  for (Parameter* parameter : parameters) {
+    was_frozen.push_back(std::exchange(parameter->frozen, parameter->given));
+  }
+  if (guesses_states) {
+    std::vector<double> statistics(emission.statistics_size());
+    data.for_each([&](const Block& block, ConstTile weights) {
+      emission.accumulate(block, weights, statistics);
+    });
+    data.sum_over_processes(statistics);
+    Update ignored;
+    emission.update(statistics, ignored);
+    emission.refresh();
+  }
+  emission.tell_parts_apart(data, random);
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     parameters[index]->frozen = was_frozen[index];
   }
@@ -130,9 +149,14 @@ Model seed_model(const Problem& problem, std::size_t restart, Random& random) {
   if (!model.needs_guesses()) return model;
   const Plan plan = choose_plan(problem, restart);
   model.transition().initialise(plan.stay, random);
-  if (!is_informed(model.emission())) {
-    seed_emission(model.emission(), problem, Guess(problem, plan, random));
-  }
+  seed_emission(model.emission(), problem, plan, random, !is_informed(model.emission()));
+  model.refresh();
+  return model;
+}
+
+Model seed_from_labels(const Problem& problem, Random& random) {
+  Model model = problem.model;
+  seed_emission(model.emission(), problem, {.window = 0}, random, false);
   model.refresh();
   return model;
 }

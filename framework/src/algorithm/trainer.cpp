@@ -10,13 +10,14 @@ namespace {
 
 constexpr int most_passes = 500;
 
-bool has_settled(const Emission& before, const Emission& after) {
-  const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-10 * std::abs(a); };
-  return std::ranges::equal(before.view_parameters(), after.view_parameters(),
-                            [&](const Parameter* a, const Parameter* b) {
-                              return std::ranges::equal(a->values.flat(), b->values.flat(),
-                                                        is_near);
-                            });
+std::vector<double> values_of(const Model& model) {
+  std::vector<double> values;
+  for (const auto& tables :
+       {model.transition().view_parameters(), model.emission().view_parameters()}) {
+    for (const Parameter* table : tables)
+      values.insert(values.end(), table->values.flat().begin(), table->values.flat().end());
+  }
+  return values;
 }
 
 void require_transitions(const Model& model, const Training& training) {
@@ -84,7 +85,11 @@ Outcome fit(const Trainer& trainer, Model model, const Training& training) {
     model.adapt(training.data);
   }
   model.require_complete();
-  Outcome outcome = trainer.train(std::move(model), training);
+  Outcome outcome = trainer.train(model, training);
+  while (trainer.learns() && model.transition().make_room_for(outcome.model.transition())) {
+    model.refresh();
+    outcome = trainer.train(model, training);
+  }
   std::vector<std::size_t> order(outcome.model.states().size());
   std::iota(order.begin(), order.end(), 0);
   if (training.data.labels().empty()) order = outcome.model.sort_states();
@@ -94,13 +99,18 @@ Outcome fit(const Trainer& trainer, Model model, const Training& training) {
 
 Update update_fully(Model& model, double default_pseudocount,
                     const std::function<Statistics(const Model&)>& gather) {
+  const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-10 * std::abs(a); };
+  std::vector<double> before;
   for (int pass = 1;; ++pass) {
     Update update{default_pseudocount};
     Statistics statistics = gather(model);
-    const std::unique_ptr<Emission> before = model.emission().clone();
     model.update(statistics, update);
-    const bool goes_on =
-        update.unfinished || (update.is_gradual && !has_settled(*before, model.emission()));
+    bool goes_on = update.unfinished;
+    if (update.is_gradual) {
+      std::vector<double> after = values_of(model);
+      goes_on |= !std::ranges::equal(before, after, is_near);
+      before = std::move(after);
+    }
     if (!goes_on || pass == most_passes) return update;
   }
 }

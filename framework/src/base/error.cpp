@@ -7,7 +7,7 @@
 namespace baum {
 
 Position Position::in_file(const std::filesystem::path& file) {
-  return {std::make_shared<const Origin>(Origin{file.string(), file.parent_path()})};
+  return {std::make_shared<const Origin>(Origin{file.string(), file.parent_path(), false, true})};
 }
 
 std::string Position::describe() const {

@@ -12,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "base/kernels.cpp"
 #include <hwy/foreach_target.h>
 // Highway's own headers must follow foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include "baum/base/simd-inl.hpp"
@@ -261,6 +262,18 @@ void exponentiate_in_parts(Tile table, double* shifts, Tile exponents) {
                          });
 }
 
+void take_logarithms(Tile table) {
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    for_each_vector(table.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
+      const auto x = hn::LoadU(d, &table(row, n));
+      // The library's Log is finite at both ends.
+      const auto inside = hn::IfThenElse(hn::Lt(x, hn::Set(d, -log_zero)), hn::Log(d, x), x);
+      hn::StoreU(hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Set(d, log_zero), inside), d,
+                 &table(row, n));
+    });
+  }
+}
+
 Extent extent_of(std::span<const double> values) {
   Extent extent;
   // Few runs hold a new extreme, and only those are looked at value by value.
@@ -309,6 +322,7 @@ HWY_EXPORT(add_weighted_inner_products);
 HWY_EXPORT(add_rows);
 HWY_EXPORT(exponentiate_whole);
 HWY_EXPORT(exponentiate_in_parts);
+HWY_EXPORT(take_logarithms);
 HWY_EXPORT(extent_of);
 HWY_EXPORT(is_below_infinity);
 HWY_EXPORT(target);
@@ -333,6 +347,12 @@ void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weig
   HWY_DYNAMIC_DISPATCH(add_weighted_inner_products)(left, right, weights, out);
 }
 
+void add_inner_products(ConstTile left, ConstTile right, Tile out) {
+  thread_local std::vector<double> ones;
+  if (ones.size() < out.columns) ones.resize(out.columns, 1);
+  add_weighted_inner_products(left, right, {ones.data(), out.rows, out.columns, 0}, out);
+}
+
 void add_rows(const ConstTile& table, double* totals) {
   HWY_DYNAMIC_DISPATCH(add_rows)(table, totals);
 }
@@ -344,6 +364,8 @@ void exponentiate_columns(Tile table, std::span<double> shifts) {
 void exponentiate_columns(Tile table, std::span<double> shifts, Tile exponents) {
   HWY_DYNAMIC_DISPATCH(exponentiate_in_parts)(table, shifts.data(), exponents);
 }
+
+void take_logarithms(Tile table) { HWY_DYNAMIC_DISPATCH(take_logarithms)(table); }
 
 Extent extent_of(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(extent_of)(values); }
 

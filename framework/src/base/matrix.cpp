@@ -15,6 +15,11 @@ void prefer_large_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size
 #endif
 }
 
+Matrix::Matrix(ConstTile table) : Matrix(table.rows, table.columns) {
+  for (std::size_t index = 0; index < rows_; ++index)
+    std::ranges::copy(table.row(index), row(index).begin());
+}
+
 Matrix transposed(ConstTile table) {
   Matrix result(table.columns, table.rows);
   transpose(table, result.tile());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/random/binomial_distribution.hpp>
 #include <boost/random/exponential_distribution.hpp>
 #include <boost/random/gamma_distribution.hpp>
 #include <boost/random/normal_distribution.hpp>
@@ -32,6 +33,11 @@ double Random::poisson(double rate) {
   // Beyond whole numbers of 64 bits, the normal limit is exact to rounding.
   if (rate > 1e18) return rate + std::sqrt(rate) * normal();
   return static_cast<double>(boost::random::poisson_distribution<std::int64_t>(rate)(engine_));
+}
+
+double Random::binomial(double trials, double probability) {
+  return static_cast<double>(boost::random::binomial_distribution<std::int64_t>(
+      static_cast<std::int64_t>(trials), probability)(engine_));
 }
 
 std::size_t Random::below(std::size_t bound) {

@@ -98,6 +98,15 @@ std::filesystem::path Setting::as_path() const {
   return position_.origin ? position_.origin->folder / text_ : std::filesystem::path(text_);
 }
 
+std::filesystem::path Setting::as_path_beside() const {
+  std::filesystem::path path = as_path();
+  std::error_code ignored;
+  if (position_.origin && position_.origin->is_file &&
+      (text_.find('/') != std::string::npos || std::filesystem::is_symlink(path, ignored)))
+    refuse(cat(quote(text_), " must lie beside this file, and not be a link"));
+  return path;
+}
+
 std::span<const Setting> Setting::as_items() const {
   if (is_list() || is_null()) return items_;
   return {this, 1};

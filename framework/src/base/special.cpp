@@ -3,13 +3,28 @@
 #include <array>
 #include <boost/math/special_functions/bessel.hpp>
 #include <boost/math/special_functions/digamma.hpp>
+#include <boost/math/tools/minima.hpp>
 #include <boost/math/tools/toms748_solve.hpp>
 #include <cmath>
 #include <numbers>
 
 namespace baum {
 
+namespace {
+
+/// From here on, the short series below are exact to rounding.
+constexpr double far_out = 256;
+
+/// What Stirling's formula leaves out of log_gamma, and its logarithm out of digamma.
+double log_gamma_rest(double x) { return (1 / 12.0 - 1 / (360 * x * x)) / x; }
+double digamma_rest(double x) { return -(0.5 + (1 / 12.0 - 1 / (120 * x * x)) / x) / x; }
+
+}  // namespace
+
 double log_gamma(double x) {
+  if (x >= far_out)
+    return (x - 0.5) * (std::log(x) - 1) + 0.5 * (std::log(2 * std::numbers::pi) - 1) +
+           log_gamma_rest(x);
   int sign = 0;
   return lgamma_r(x, &sign);
 }
@@ -24,7 +39,33 @@ double log_factorial(double count) {
                                             : log_gamma(count + 1);
 }
 
-double digamma(double x) { return boost::math::digamma(x); }
+double digamma(double x) {
+  namespace policies = boost::math::policies;
+  return boost::math::digamma(x, policies::make_policy(policies::promote_double<false>()));
+}
+
+double log_gamma_rise(double x, double gap) {
+  if (x < far_out) return log_gamma(x + gap) - log_gamma(x);
+  return (x - 0.5) * std::log1p(gap / x) + gap * (std::log(x + gap) - 1) + log_gamma_rest(x + gap) -
+         log_gamma_rest(x);
+}
+
+double digamma_rise(double x, double gap) {
+  if (x < far_out) return digamma(x + gap) - digamma(x);
+  return std::log1p(gap / x) + (digamma_rest(x + gap) - digamma_rest(x));
+}
+
+NegativeBinomialLogs::NegativeBinomialLogs(double mean, double dispersion)
+    : dispersion_(dispersion),
+      at_zero_(std::isinf(dispersion) ? -mean : -dispersion * std::log1p(mean / dispersion)),
+      per_count_(std::log(mean) - (std::isinf(dispersion) ? 0 : std::log(dispersion + mean))),
+      log_gamma_(log_gamma(dispersion)) {}
+
+double NegativeBinomialLogs::operator()(double count) const {
+  const double plain = at_zero_ + count * per_count_ - log_factorial(count);
+  if (dispersion_ < far_out) return plain + log_gamma(dispersion_ + count) - log_gamma_;
+  return std::isinf(dispersion_) ? plain : plain + log_gamma_rise(dispersion_, count);
+}
 
 double scaled_bessel_i(int order, double x) {
   if (x < 500) return std::exp(-x) * boost::math::cyl_bessel_i(order, x);
@@ -47,6 +88,13 @@ double root_of_rising(const std::function<double(double)>& function, double leas
       [&](double power) { return function(std::exp(power)); }, std::log(least), std::log(most),
       at_least, at_most, [](double low, double high) { return high - low < 1e-14; }, most_steps);
   return std::exp((bracket.first + bracket.second) / 2);
+}
+
+double peak_of(const std::function<double(double)>& function, double least, double most) {
+  const auto depth = [&](double power) { return -function(std::exp(power)); };
+  constexpr int bits = std::numeric_limits<double>::digits / 2;
+  return std::exp(
+      boost::math::tools::brent_find_minima(depth, std::log(least), std::log(most), bits).first);
 }
 
 }  // namespace baum

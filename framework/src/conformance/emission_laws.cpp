@@ -59,15 +59,24 @@ void statistics_merge(const Subject& subject) {
 void statistics_follow_an_update(const Subject& subject) {
   Bench bench(subject);
   bench.swap_weights();
-  const std::vector<double> kept = bench.update(*bench.emission);
-  expect_equal(
-      kept, bench.statistics(*bench.emission),
-      "update must leave its statistics as a new pass would give them, or online_em goes wrong",
-      1e-7);
+  Emission& emission = *bench.emission;
+  std::vector<double> kept = bench.statistics(emission);
+  Update report;
+  emission.update(kept, report);
+  emission.refresh();
+  const std::string law =
+      "update must leave its statistics as a new pass would give them, or online_em goes wrong";
+  if (!report.is_gradual) return expect_equal(kept, bench.statistics(emission), law, 1e-7);
+  // Such statistics depend on the parameters, so a new pass may differ. They must still be spent.
+  const std::unique_ptr<Emission> again = emission.clone();
+  again->update(kept, report);
+  expect_same_parameters(*again, emission, "after a second update from the same statistics; " + law,
+                         1e-6);
 }
 
 void updates_ascend(const Subject& subject) {
   Bench bench(subject);
+  if (bench.emission->parameters().empty()) skip("it has no parameters");
   const double at_truth = bench.objective(*bench.emission);
   bench.ascend(*bench.emission->clone());
   bench.swap_weights();

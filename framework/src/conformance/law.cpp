@@ -87,6 +87,13 @@ void expect_same_parameters(const ModelPart& actual, const ModelPart& expected,
   }
 }
 
+double any_value(const ColumnSpec& spec, Random& random) {
+  if (spec.symbols) return static_cast<double>(random.below(spec.symbols->size()));
+  const double value =
+      spec.kind == ColumnKind::count ? static_cast<double>(random.below(4)) : random.normal();
+  return std::clamp(value, spec.least, spec.most);
+}
+
 void make_missing(Column& column, std::size_t row) {
   column.has_missing = true;
   column.is_symbolic() ? column.symbols.set(row, missing_symbol) : void(column.reals[row] = NAN);

@@ -62,6 +62,8 @@ std::unique_ptr<Part> reloaded(const Subject& subject, const Part& part);
 /// Breaks the law unless the two have the same parameters. `when` completes the message.
 void expect_same_parameters(const ModelPart& actual, const ModelPart& expected,
                             const std::string& when, double tolerance = 1e-8);
+/// A random value that the column admits.
+double any_value(const ColumnSpec& spec, Random& random);
 void make_missing(Column& column, std::size_t row);
 
 /// Runs `test`, and puts `circumstances` before the reason if it breaks the law.

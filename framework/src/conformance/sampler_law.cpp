@@ -37,10 +37,29 @@ std::vector<Column> to_columns(const Emission& emission, ConstTile values) {
   return columns;
 }
 
-Matrix draw(const Emission& emission, std::span<const State> states, Random& random) {
-  GuardedTile out(emission.columns({}).size(), states.size());
+/// Inputs are random, or with `holds_inputs` the same throughout.
+Matrix draw(const Emission& emission, std::span<const State> states, Random& random,
+            bool holds_inputs) {
+  const std::vector<ColumnSpec> specs = emission.columns({});
+  GuardedTile out(specs.size(), states.size());
+  for (std::size_t row = 0; row < specs.size(); ++row) {
+    if (!specs[row].is_input) continue;
+    const double held = any_value(specs[row], random);
+    for (std::size_t n = 0; n < states.size(); ++n)
+      out.tile()(row, n) = holds_inputs ? held : any_value(specs[row], random);
+  }
   emission.sample(states, random, out.tile());
   return out.written("sample");
+}
+
+bool can_sample(const Emission& emission) {
+  Random random(0);
+  try {
+    draw(emission, std::array{State{0}}, random, true);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 /// One column's values, as repeated values (atoms) and intervals between the others.
@@ -139,6 +158,7 @@ struct Shares {
 void test_moments(const KnownMoments& moments, State state, const Matrix& draws) {
   for (std::size_t column = 0; column < draws.rows(); ++column) {
     const double mean = moments.mean(state, column);
+    if (std::isnan(mean)) continue;
     for (const int power : {1, 2}) {
       const double claimed = power == 1 ? mean : moments.variance(state, column);
       double total = 0;
@@ -161,7 +181,7 @@ void test_moments(const KnownMoments& moments, State state, const Matrix& draws)
 /// With `absent` set, that column is missing, and the others must have their marginal density.
 void test_state(const Emission& emission, State state, std::optional<std::size_t> absent,
                 Random& random) {
-  const Matrix draws = draw(emission, std::vector(draw_count, state), random);
+  const Matrix draws = draw(emission, std::vector(draw_count, state), random, true);
   std::vector<Cells> cells;
   for (const Column& column : to_columns(emission, draws.tile())) {
     cells.emplace_back(draws.row(cells.size()), column.spec.kind != ColumnKind::real);
@@ -204,11 +224,19 @@ void test_state(const Emission& emission, State state, std::optional<std::size_t
 
 std::vector<Column> draw_columns(const Emission& emission, std::span<const State> states,
                                  Random& random) {
-  return to_columns(emission, draw(emission, states, random).tile());
+  if (can_sample(emission))
+    return to_columns(emission, draw(emission, states, random, false).tile());
+  const std::vector<ColumnSpec> specs = emission.columns({});
+  Matrix values(specs.size(), states.size());
+  for (std::size_t row = 0; row < specs.size(); ++row) {
+    for (double& value : values.row(row)) value = any_value(specs[row], random);
+  }
+  return to_columns(emission, values.tile());
 }
 
 void sampler_matches_density(const Subject& subject) {
   const auto emission = make_part<Emission>(subject);
+  if (!can_sample(*emission)) skip("it cannot sample");
   Random random(1);
   for (State state = 0; state < static_cast<State>(emission->states().size()); ++state) {
     test_state(*emission, state, std::nullopt, random);
@@ -216,10 +244,12 @@ void sampler_matches_density(const Subject& subject) {
 }
 
 void expect_marginal_densities(const Emission& emission) {
-  const std::size_t width = emission.columns({}).size();
+  const std::vector<ColumnSpec> specs = emission.columns({});
+  if (std::ranges::count(specs, false, &ColumnSpec::is_input) < 2 || !can_sample(emission)) return;
   Random random(1);
-  for (std::size_t absent = 0; absent < width && width > 1; ++absent)
-    test_state(emission, 0, absent, random);
+  for (std::size_t absent = 0; absent < specs.size(); ++absent) {
+    if (!specs[absent].is_input) test_state(emission, 0, absent, random);
+  }
 }
 
 }  // namespace baum::conformance

@@ -17,13 +17,9 @@ class Bench {
         spec.symbols = std::make_shared<const Vocabulary>(numbered(2));
       Column& column = columns.emplace_back(Column{spec});
       for (std::size_t row = 0; row < rows_drawn; ++row) {
-        if (column.is_symbolic()) {
-          column.symbols.push_back(static_cast<Symbol>(random.below(spec.symbols->size())));
-        } else {
-          const double value = spec.kind == ColumnKind::count ? static_cast<double>(random.below(4))
-                                                              : random.normal();
-          column.reals.push_back(std::clamp(value, spec.least, spec.most));
-        }
+        const double value = any_value(spec, random);
+        column.is_symbolic() ? column.symbols.push_back(static_cast<Symbol>(value))
+                             : column.reals.push_back(value);
       }
     }
     const Dataset data({.covariates = columns}, std::vector{rows_drawn});

@@ -63,10 +63,25 @@ std::string_view without_zero_fraction(std::string_view text) {
   return is_whole ? whole : text;
 }
 
+Names Collector::covariates() const {
+  Names names;
+  const auto add = [&](const ColumnSpec& spec) {
+    if (std::ranges::count(names, spec.name) == 0) names.push_back(spec.name);
+  };
+  for (const ColumnSpec& spec : request_.observations({})) {
+    if (spec.is_covariate()) add(spec);
+  }
+  std::ranges::for_each(request_.covariates, add);
+  return names;
+}
+
 std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& offered) {
+  check_rows();
   position_ = file;
   named_in_file_.clear();
-  std::vector<ColumnSpec> specs = blaming(file, [&] { return request_.observations(offered); });
+  std::vector<ColumnSpec> specs =
+      lags_.set_aside(blaming(file, [&] { return request_.observations(offered); }));
+  has_rules_ = std::ranges::any_of(specs, [](const ColumnSpec& spec) { return bool(spec.rule); });
   specs.insert(specs.end(), request_.covariates.begin(), request_.covariates.end());
   const std::size_t before = columns_.size() - (wants_labels() ? 1 : 0);
   if (steps_ == 0) {
@@ -129,18 +144,6 @@ void Collector::continue_sequence(std::string_view name) {
   }
 }
 
-std::string Collector::describe_step(std::size_t row) const {
-  const auto after = std::ranges::upper_bound(runs_, row, {}, &Run::first);
-  const Run& run = *(after - 1);
-  std::size_t step = steps_drained(run.sequence) + row - run.first;
-  for (auto earlier = runs_.begin(); earlier + 1 != after; ++earlier) {
-    if (earlier->sequence == run.sequence) step += (earlier + 1)->first - earlier->first;
-  }
-  const std::string& name = source_of(run.sequence).name;
-  return cat("(sequence ", name.empty() ? std::to_string(forgotten_ + run.sequence) : quote(name),
-             ", step ", step, ')');
-}
-
 Symbol Collector::encode(std::size_t column, std::string_view text) {
   const ColumnSpec& spec = columns_[column].spec;
   if (!spec.symbols) return collected_[column].add(text);
@@ -160,6 +163,8 @@ Symbol Collector::encode(std::size_t column, std::string_view text) {
 void Collector::put_text(std::size_t column, std::string_view text) {
   if (columns_[column].is_symbolic()) return put_symbol(column, encode(column, text));
   if (const std::optional<double> value = parse_number(text)) return put_number(column, *value);
+  if (columns_[column].spec.admits(log_zero) && fold_case(text) == "-inf")
+    return put_number(column, log_zero);
   if (!spells_missing(text)) {
     refuse(cat(quote(text), " in column ", quote(columns_[column].spec.name),
                " is not a finite number"));
@@ -177,21 +182,10 @@ void Collector::put_number(std::size_t column, double value) {
   columns_[column].reals.push_back(value);
 }
 
-void Collector::refuse_number(std::size_t column, std::size_t row, double value) const {
-  const ColumnSpec& spec = columns_[column].spec;
-  std::string cause = "is not a count: a whole number of at least 0";
-  if (value < spec.least) cause = cat("is below ", spec.least, ", the least that the model allows");
-  if (value < spec.least && spec.least == ColumnSpec::above_zero)
-    cause = "is not above 0, as the model needs";
-  if (value > spec.most) cause = cat("is above ", spec.most, ", the most that the model allows");
-  if (std::isinf(value)) cause = "is not a finite number";
-  refuse(cat(exact(value), " in column ", quote(spec.name), ' ', describe_step(row), ' ', cause));
-}
-
 void Collector::put_missing(std::size_t column) {
+  note_gap(column, columns_[column].size());
   if (columns_[column].is_symbolic()) return put_symbol(column, missing_symbol);
   columns_[column].reals.push_back(missing_real);
-  columns_[column].has_missing = true;
 }
 
 void Collector::put_steps(std::span<const Symbol> symbols) {
@@ -229,6 +223,7 @@ Dataset::Storage Collector::take_columns(bool is_labelled) {
 
 Dataset Collector::finish() && {
   if (steps_ == 0) throw InputError(position_.at(0), "there is no data");
+  check_rows();
   begin_run(0);  // closes the last real run
   if (const auto empty = std::ranges::find(lengths_, 0); empty != lengths_.end()) {
     const Dataset::Source& source = source_of(static_cast<std::size_t>(empty - lengths_.begin()));
@@ -246,6 +241,11 @@ Dataset Collector::finish() && {
   if (runs_.size() > lengths_.size() + 1) bring_sequences_together();
 
   Dataset::Storage storage = take_columns(is_labelled);
+  if (!lags_.empty()) {
+    std::vector<Lags::Piece> pieces;
+    for (const std::size_t length : lengths_) pieces.push_back({pieces.size(), length});
+    lags_.insert(storage.observations, pieces, false);
+  }
   storage.sources = std::move(sources_);
   return {std::move(storage), lengths_};
 }

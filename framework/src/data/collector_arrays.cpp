@@ -106,7 +106,7 @@ void Collector::put_reals(std::size_t column, const Values& values) {
   }
   for (std::size_t row = 0; row < added.size; ++row) {
     if (!spec.admits(added[row])) refuse_number(column, first + row, added[row]);
-    target.has_missing |= std::isnan(added[row]);
+    if (std::isnan(added[row])) note_gap(column, first + row);
   }
 }
 

@@ -20,6 +20,7 @@ void Collector::finish_draining() const {
 std::optional<Arrivals> Collector::drain() {
   const auto is_even = [&](const Column& column) { return column.size() == steps_; };
   if (steps_ == 0 || !std::ranges::all_of(columns_, is_even)) return {};
+  check_rows();
   std::vector<Column> blank;
   for (const Column& column : columns_) blank.push_back({column.spec});
   Dataset::Storage storage = take_columns(false);
@@ -29,6 +30,7 @@ std::optional<Arrivals> Collector::drain() {
   const bool may_return = !named_in_file_.empty();
   std::vector<Arrivals::Piece> pieces;
   std::vector<std::size_t> lengths;
+  std::vector<Lags::Piece> stretches;
   drained_.resize(lengths_.size());
   for (auto run = runs_.begin(); run != runs_.end(); ++run) {
     const std::size_t length = (run + 1 == runs_.end() ? steps_ : run[1].first) - run->first;
@@ -41,13 +43,16 @@ std::optional<Arrivals> Collector::drain() {
                                source.position, pieces.size()});
     pieces.push_back({number, drained_[run->sequence], may_return});
     lengths.push_back(length);
+    stretches.push_back({number, length});
     drained_[run->sequence] += length;
   }
 
+  if (!lags_.empty()) lags_.insert(storage.observations, stretches, true);
   runs_ = {{runs_.back().sequence, 0}};
-  steps_ = 0;
+  steps_ = checked_ = 0;
   if (!may_return) {
     forgotten_ += std::exchange(runs_[0].sequence, 0);
+    lags_.forget_before(forgotten_);
     sources_ = {{sources_.back().name, sources_.back().position}};
     drained_ = {drained_.back()};
     lengths_ = {0};

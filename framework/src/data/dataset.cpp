@@ -70,6 +70,14 @@ std::string Dataset::name(std::size_t index) const {
 
 Position Dataset::position(std::size_t index) const { return source(index).position; }
 
+Names Dataset::observed_names() const {
+  Names names;
+  for (const Column& column : observations()) {
+    if (!column.spec.is_input) names.push_back(column.spec.name);
+  }
+  return names;
+}
+
 std::span<const Column> Dataset::labels() const {
   return shows_labels_ ? storage_->labels : std::span<const Column>();
 }

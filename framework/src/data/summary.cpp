@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "baum/base/kernels.hpp"
 #include "baum/data/dataset.hpp"
 
 namespace baum {
@@ -55,6 +56,9 @@ class Tally {
     const auto total = [&](const auto& term) {
       return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(), term);
     };
+    const Extent extent = extent_of(values);
+    summary_.least = summary_.present == 0 ? extent.least : std::min(summary_.least, extent.least);
+    summary_.most = summary_.present == 0 ? extent.most : std::max(summary_.most, extent.most);
     const double origin = sample_[0];
     const auto count = static_cast<double>(values.size());
     const double own = total([=](double x) { return x - origin; }) / count;

@@ -188,9 +188,7 @@ Setting DataSource::resolved() const {
   Names disputed;
   for (const Files* files : {&train_, &test_}) {
     for (const std::string& extension : distinct_extensions(*files)) {
-      const std::unique_ptr<Reader> reader = reader_for("data" + extension);
-      Setting used = reader->settings();
-      reader->pin(used);
+      const Setting used = reader_for("data" + extension)->pinned();
       for (const std::string& key : used.keys()) {
         if (options.contains(key) && options[key] != used[key]) disputed.push_back(key);
         options.set(key, used[key]);
@@ -204,6 +202,7 @@ Setting DataSource::resolved() const {
 }
 
 Setting DataSource::for_model(const Dataset& data) const {
+  const Names observed = data.observed_names();
   // Only what differs from the defaults, which another reader need not share.
   Setting block = Setting::map();
   if (!own_["type"].is_null()) {
@@ -216,11 +215,9 @@ Setting DataSource::for_model(const Dataset& data) const {
          registry_->find("reader", reader->settings()["type"]).declaration.options) {
       const Setting& value = reader->settings()[option.name];
       if (value != option.fallback && !option.describes_files) block.set(option.name, value);
-      if (option.name == "columns" && value.is_null() && data.observations().size() > 1) {
-        Names columns;  // or a table with them in another order would be misread
-        for (const Column& column : data.observations()) columns.push_back(column.spec.name);
-        block.set("columns", Setting::list(columns));
-      }
+      // Without their names, a table with the columns in another order would be misread.
+      if (option.name == "columns" && value.is_null() && observed.size() > 1)
+        block.set("columns", Setting::list(observed));
     }
   }
   return block;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "baum/algorithm/future.hpp"
 #include "baum/base/log.hpp"
 #include "baum/data/byte_file.hpp"
 #include "baum/experiment/config.hpp"
@@ -143,6 +144,28 @@ Dataset SavedModel::read(const std::filesystem::path& file) const {
   return read(source.feed(source.test()));
 }
 
+Dataset SavedModel::read_covariates(const Feed& feed) const {
+  const Request request = setup_.model.covariate_request();
+  if (Collector(request).covariates().empty()) throw InputError("this model has no covariates");
+  return collect(request, feed);
+}
+
+Dataset SavedModel::read_covariates(const std::filesystem::path& file) const {
+  // The keys that name columns of the observed data do not hold here.
+  Setting block = config_["data"];
+  block.erase("columns");
+  const DataSource source(*registry_, block, file);
+  return read_covariates(source.feed(source.test()));
+}
+
+LongRun SavedModel::long_run(const Dataset* covariates) const {
+  const Transition& transition = setup_.model.transition();
+  if (transition.covariates().empty()) return LongRun(transition);
+  Future future(setup_.model, covariates);
+  future.open(0, 1);
+  return LongRun(transition, future.covariates(0));
+}
+
 void SavedModel::listen(const std::function<void(const Arrivals&)>& listener) const {
   const DataSource source(*registry_, config_["data"], "-");
   Collector collector(setup_.model.request(false));
@@ -178,9 +201,10 @@ std::vector<ColumnSpec> SavedModel::columns() const {
   const Setting& names = config_["data"]["columns"];
   std::vector<ColumnSpec> specs =
       blaming(names.position(), [&] { return setup_.model.emission().columns(names.as_names()); });
+  const auto observed = std::ranges::count(specs, false, &ColumnSpec::is_input);
   for (std::size_t index = 0; index < specs.size(); ++index) {
     if (!specs[index].name.empty()) continue;
-    specs[index].name = specs.size() > 1                          ? cat('x', index)
+    specs[index].name = observed > 1                              ? cat('x', index)
                         : specs[index].kind == ColumnKind::symbol ? "symbol"
                                                                   : "value";
   }
@@ -222,8 +246,8 @@ Setting Experiment::resolved() const {
   const Setup& setup = fitting.setup;
   Setting model = model_options(config).values();
   model.set("states", setup.model.states().save());
-  model.set("transition", setup.model.transition().settings());
-  model.set("emission", setup.model.emission().settings());
+  model.set("transition", setup.model.transition().pinned());
+  model.set("emission", setup.model.emission().pinned());
 
   Setting whole = Setting::map();
   whole.set("seed", config["seed"]);

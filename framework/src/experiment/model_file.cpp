@@ -28,13 +28,7 @@ Setting rewritten(Setting setting, const std::string& path, const Replace& repla
 
 Setting loaded(const Setting& value, const std::string& /*path*/) {
   if (!value.is_scalar() || !value.as_text().ends_with(".npy")) return value;
-  std::error_code ignored;
-  const bool is_beside =
-      value.as_text().find('/') == std::string::npos && !fs::is_symlink(value.as_path(), ignored);
-  if (!is_beside && !value.position().is_override()) {
-    value.refuse("a table's .npy file must lie beside this file, and not be a link");
-  }
-  const NpyFile file(value.as_path());
+  const NpyFile file(value.as_path_beside());
   Matrix table = blaming(value.position(), [&] { return file.to_matrix(); });
   return (file.shape().size() == 1 ? Setting::list(table.flat()) : Setting::table(std::move(table)))
       .placed(value.position());

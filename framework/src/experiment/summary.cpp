@@ -9,12 +9,13 @@
 namespace baum {
 namespace {
 
+constexpr std::size_t label_width = 16;
 constexpr std::size_t most_segments_shown = 12;
 constexpr std::size_t most_numbers_shown = 24;
 constexpr std::size_t longest_path_shown = 12;
 
 std::string line(std::string_view label, std::string_view text) {
-  return fmt::format("{:<16}{}\n", label, text);
+  return fmt::format("{:<{}}{}\n", label, label_width, text);
 }
 
 std::string describe_size(const Evaluation& data) {
@@ -45,12 +46,16 @@ std::string describe_parameters(const Model& model, const Dataset& data) {
     name_width = std::max(name_width, name.size());
   }
   std::string text;
-  const auto add = [&](const std::string& title, const Parameter& table, const Names& columns) {
-    if (table.shape == Shape::over_states || table.values.flat().size() > most_numbers_shown)
+  const auto add = [&](const std::string& title, const Parameter& table, const Names& usual) {
+    const Names& columns = table.headings.empty() ? usual : table.headings;
+    if (table.shape == Shape::over_states || table.shape == Shape::matrix_by_state ||
+        table.values.flat().size() > most_numbers_shown)
       return;
     std::string header = fmt::format("{:<{}}", "", name_width);
     for (const std::string& column : columns) header += fmt::format(" {:>11}", printable(column));
-    text += line(title, columns.size() == table.values.columns() ? header : "");
+    if (title.size() >= label_width) text += printable(title) + '\n';
+    text += line(title.size() >= label_width ? "" : printable(title),
+                 columns.size() == table.values.columns() ? header : "");
     for (std::size_t state = 0; state < table.values.rows(); ++state) {
       std::string row = fmt::format("{:<{}}", printable(model.states()[state]), name_width);
       for (const double value : table.values.row(state)) row += fmt::format(" {:>11.5g}", value);
@@ -58,10 +63,21 @@ std::string describe_parameters(const Model& model, const Dataset& data) {
     }
   };
   for (const Parameter* table : model.transition().view_parameters()) {
-    add("transition", *table, model.states().vocabulary()->names());
+    const bool is_matrix = table->shape == Shape::state_by_state;
+    add(table->name == "probabilities" ? "transition" : table->name, *table,
+        is_matrix ? model.states().vocabulary()->names() : Names());
   }
-  Names columns;
-  for (const Column& column : data.observations()) columns.push_back(column.spec.name);
+  if (model.transition().covariates().empty() && 2 * model.states().size() <= most_numbers_shown) {
+    const LongRun run(model.transition());
+    Parameter table("", Domain::real, Shape::by_state, {}, model.states());
+    table.values = Matrix(run.shares.size(), 2);
+    for (std::size_t state = 0; state < run.shares.size(); ++state) {
+      table.values(state, 0) = run.shares[state];
+      table.values(state, 1) = run.stays[state];
+    }
+    add("long run", table, {"share", "stay"});
+  }
+  Names columns = data.observed_names();
   if (columns.size() == 1 && data.observations()[0].is_symbolic()) {
     columns = data.observations()[0].spec.symbols->names();
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "baum/algorithm/forecast.hpp"
 #include "baum/algorithm/known_paths.hpp"
 #include "baum/algorithm/online_filter.hpp"
 #include "baum/algorithm/simulation.hpp"
@@ -106,47 +107,67 @@ void write_filtered_stream(const SavedModel& saved, TableWriter& out) {
   });
 }
 
-void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps, TableWriter& out) {
-  const Prediction prediction(setup.model.emission(), data.observations());
-  out.header(joined(joined({"sequence", "horizon"}, state_names(setup.model)), prediction.names()));
+void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps,
+                    const Dataset* covariates, TableWriter& out) {
+  const std::span<const Column> columns = data.observations();
+  Names symbols;
+  Names moments;
+  std::vector<std::size_t> known;
+  for (std::size_t column = 0, index = 0; column < columns.size(); ++column) {
+    const ColumnSpec& spec = columns[column].spec;
+    if (spec.is_input) continue;
+    for (const std::string& symbol : spec.symbols ? spec.symbols->names() : Names())
+      symbols.push_back(cat("p(", columns.size() > 1 ? spec.name + '=' : "", symbol, ')'));
+    if (forecasts_mean(setup.model.emission(), columns, column)) {
+      moments.insert(moments.end(), {cat("mean(", spec.name, ')'), cat("sd(", spec.name, ')')});
+      known.push_back(index);
+    }
+    ++index;
+  }
+  out.header(
+      joined(joined({"sequence", "horizon"}, state_names(setup.model)), joined(symbols, moments)));
   in_portions(setup, data, "forecasting", [&](const Problem& problem) {
-    forecast_states(*setup.inference, problem, steps,
-                    [&](std::size_t sequence, std::size_t horizon, std::span<const double> states) {
-                      out.cell(TableWriter::escape(problem.data.name(sequence))).cell(horizon);
-                      out.cells(states).cells(prediction(states)).end_row();
-                    });
+    const auto write = [&](const Outlook& outlook) {
+      out.cell(TableWriter::escape(problem.data.name(outlook.sequence))).cell(outlook.horizon);
+      out.cells(outlook.states).cells(outlook.symbols);
+      for (const std::size_t index : known)
+        out.cell(outlook.means[index]).cell(outlook.deviations[index]);
+      out.end_row();
+    };
+    forecast(*setup.inference, problem, steps, write, covariates);
   });
 }
 
 void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t length,
-                   TableWriter& out) {
+                   const Dataset* covariates, TableWriter& out) {
   const Model& model = saved.setup().model;
   const Names states = TableWriter::escape(state_names(model));
-  Names header = {"sequence", "step", "state"};
-  std::vector<Names> symbols;
-  for (const ColumnSpec& column : saved.columns()) {
-    header.push_back(column.name);
-    symbols.push_back(column.symbols ? TableWriter::escape(column.symbols->names()) : Names());
+  std::vector<ColumnSpec> specs = saved.columns();
+  std::ranges::copy(model.transition().covariates(), std::back_inserter(specs));
+  Names names;
+  std::vector<std::pair<std::size_t, Names>> shown;  // each one's row, and any symbols
+  for (std::size_t row = 0; row < specs.size(); ++row) {
+    if (specs[row].lag > 0 || std::ranges::count(names, specs[row].name) > 0) continue;
+    names.push_back(specs[row].name);
+    shown.emplace_back(
+        row, specs[row].symbols ? TableWriter::escape(specs[row].symbols->names()) : Names());
   }
-  out.header(header);
+  out.header(joined({"sequence", "step", "state"}, names));
 
   Random random = saved.random();
   std::size_t begun = 0;
-  sample(model, sequences, length, random, [&](const Sampled& piece) {
+  const auto write = [&](const Sampled& piece) {
     for (std::size_t n = 0; n < piece.states.size(); ++n) {
       if (piece.steps[n] == 0) ++begun;
       out.cell(begun - 1).cell(piece.steps[n]).cell(states[piece.states[n]]);
-      for (std::size_t column = 0; column < symbols.size(); ++column) {
-        const double value = piece.observations(column, n);
-        if (symbols[column].empty()) {
-          out.cell(value);
-        } else {
-          out.cell(symbols[column][static_cast<std::size_t>(value)]);
-        }
+      for (const auto& [row, symbols] : shown) {
+        const double value = piece.observations(row, n);
+        symbols.empty() ? out.cell(value) : out.cell(symbols[static_cast<std::size_t>(value)]);
       }
       out.end_row();
     }
-  });
+  };
+  sample(model, sequences, length, random, write, covariates);
 }
 
 void write_path_header(PathFormat format, TableWriter& out) {

@@ -5,6 +5,7 @@ namespace baum {
 Emission::~Emission() = default;
 DirectProbabilities::~DirectProbabilities() = default;
 KnownMoments::~KnownMoments() = default;
+LinearResponse::~LinearResponse() = default;
 
 std::vector<ColumnSpec> offered_columns(const Names& offered, ColumnKind kind, std::size_t width) {
   if (offered.empty()) return std::vector(std::max<std::size_t>(width, 1), ColumnSpec{{}, kind});

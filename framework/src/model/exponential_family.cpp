@@ -12,6 +12,19 @@ constexpr double ruled_out = -1e300;
 
 }  // namespace
 
+LinearScores::LinearScores(Matrix coefficients)
+    : coefficients_(std::move(coefficients)),
+      rules_out_(std::ranges::count(coefficients_.flat(), log_zero) > 0) {
+  std::ranges::replace(coefficients_.flat(), log_zero, ruled_out);
+}
+
+void LinearScores::fill(ConstTile features, Tile out) const {
+  multiply(coefficients_.tile(), features, out);
+  for (std::size_t state = 0; state < out.rows && rules_out_; ++state) {
+    for (double& value : out.row(state)) value = value < ruled_out / 2 ? log_zero : value;
+  }
+}
+
 ExponentialFamily::~ExponentialFamily() = default;
 
 std::vector<ColumnSpec> ExponentialFamily::columns(const Names& offered) const {
@@ -27,20 +40,17 @@ std::vector<ColumnSpec> ExponentialFamily::columns(const Names& offered) const {
 
 void ExponentialFamily::refresh() {
   const std::size_t width = common_width(view_parameters());
-  coefficients_ = Matrix(states().size(), width * features_);
-  ones_ = Matrix(1, coefficients_.columns(), 1);
+  Matrix table(states().size(), width * features_);
   for (State state = 0; state < std::ssize(states()); ++state) {
     for (std::size_t column = 0; column < width; ++column)
-      std::ranges::copy(coefficients(state, column), &coefficients_(state, column * features_));
+      std::ranges::copy(coefficients(state, column), &table(state, column * features_));
   }
-  rules_out_ = std::ranges::count(coefficients_.flat(), log_zero) > 0;
-  for (double& coefficient : coefficients_.flat())
-    coefficient = coefficient == log_zero ? ruled_out : coefficient;
+  scores_ = LinearScores(std::move(table));
 }
 
 ConstTile ExponentialFamily::features_of(const Block& observations) const {
   thread_local Scratch<double> scratch;
-  const Tile all = scratch.tile(coefficients_.columns(), observations.size());
+  const Tile all = scratch.tile(scores_.coefficients().columns, observations.size());
   for (std::size_t column = 0; column < observations.width(); ++column) {
     const std::span<const double> values = observations.reals(column);
     const Tile own = all.band(column * features_, features_);
@@ -54,17 +64,12 @@ ConstTile ExponentialFamily::features_of(const Block& observations) const {
 }
 
 void ExponentialFamily::log_densities(const Block& observations, Tile out) const {
-  multiply(coefficients_.tile(), features_of(observations), out);
-  for (std::size_t state = 0; state < out.rows && rules_out_; ++state) {
-    for (double& value : out.row(state)) value = value < ruled_out / 2 ? log_zero : value;
-  }
+  scores_.fill(features_of(observations), out);
 }
 
 void ExponentialFamily::accumulate(const Block& observations, ConstTile weights,
                                    std::span<double> statistics) const {
-  const ConstTile ones{ones_.flat().data(), weights.rows, ones_.columns(), 0};
-  add_weighted_inner_products(weights, features_of(observations), ones,
-                              as_tile(statistics, weights.rows));
+  add_inner_products(weights, features_of(observations), as_tile(statistics, weights.rows));
 }
 
 void ExponentialFamily::update(std::span<double> statistics, Update& update) {

@@ -113,11 +113,23 @@ Request Model::request(bool with_labels) const {
   return request;
 }
 
+Request Model::covariate_request() const {
+  std::vector<ColumnSpec> inputs = emission_->columns({});
+  std::erase_if(inputs, [](const ColumnSpec& spec) { return !spec.is_covariate(); });
+  std::vector<ColumnSpec> covariates = transition_->covariates();
+  for (auto* specs : {&inputs, &covariates}) {
+    for (ColumnSpec& spec : *specs) spec.gaps = Gaps::nowhere;
+  }
+  return {[inputs](const Names& /*offered*/) { return inputs; }, covariates};
+}
+
 void Model::adapt(const Dataset& data) {
   const std::vector<ColumnSummary> observations = data.summarise(data.observations());
   blaming(data.position(0).at(0), [&] {
     for (const ColumnSummary& column : observations) {
       if (column.present == 0 && !emission_->is_complete()) {
+        if (column.spec.lag > 0)
+          throw InputError(cat("no sequence is long enough for a lag of ", column.spec.lag));
         throw InputError(cat("every value in column ", quote(column.spec.name), " is missing"));
       }
     }
@@ -130,7 +142,8 @@ void Model::adapt(const Dataset& data) {
 void Model::require_complete(const Position& position) const {
   Names absent;
   for (const auto& [path, parameter] : named_parameters()) {
-    if (parameter->values.empty()) absent.push_back("model." + path);
+    if (parameter->values.empty() && std::ranges::count(absent, "model." + path) == 0)
+      absent.push_back("model." + path);
   }
   if (!absent.empty()) throw IncompleteModel(position, absent);
 }
@@ -157,6 +170,10 @@ std::vector<std::size_t> Model::sort_states() {
   std::vector<std::size_t> order(states().size());
   std::iota(order.begin(), order.end(), 0);
   const std::vector<Named> all = named_parameters();
+  if (std::ranges::none_of(emission_->view_parameters(), &Parameter::given)) {
+    emission_->sort_parts();
+    emission_->refresh();
+  }
   if (states().are_named() || !transition_->treats_states_alike() ||
       emission_->parameters().empty() ||
       std::ranges::any_of(all, [](const Named& named) { return named.second->given; })) {

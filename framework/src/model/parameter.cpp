@@ -15,14 +15,20 @@ void Parameter::default_to(std::span<const double> row, const States& states) {
 std::size_t Parameter::free_count() const {
   if (frozen) return 0;
   const auto zeros = static_cast<std::size_t>(std::count(forbidden.begin(), forbidden.end(), true));
-  return values.flat().size() - zeros - (domain == Domain::distribution ? values.rows() : 0);
+  const std::size_t sums = values.rows() * (shape == Shape::matrix_by_state ? values.rows() : 1);
+  return values.flat().size() - zeros - (domain == Domain::distribution ? sums : 0);
 }
 
 bool Parameter::estimate(std::size_t row, std::span<const double> counts, double pseudocount,
                          double mass) {
-  const std::span<double> probabilities = values.row(row);
+  return estimate_cells(row * values.columns(), counts, pseudocount, mass);
+}
+
+bool Parameter::estimate_cells(std::size_t first, std::span<const double> counts,
+                               double pseudocount, double mass) {
+  const std::span<double> probabilities = values.flat().subspan(first, counts.size());
   const auto smoothed = [&](std::size_t column) {
-    return allows(row, column) ? counts[column] + pseudocount : 0;
+    return allows(0, first + column) ? counts[column] + pseudocount : 0;
   };
   double total = 0;
   for (std::size_t column = 0; column < counts.size(); ++column) total += smoothed(column);
@@ -50,11 +56,14 @@ double Parameter::log_prior(double pseudocount) const {
 
 void Parameter::reorder_states(std::span<const std::size_t> order) {
   const Matrix before = values;
+  const std::size_t size = order.size();
+  const auto former = [&](std::size_t column) {
+    if (shape == Shape::matrix_by_state) return order[column / size] * size + order[column % size];
+    return shape == Shape::by_state ? column : order[column];
+  };
   for (std::size_t row = 0; row < values.rows(); ++row) {
-    for (std::size_t column = 0; column < values.columns(); ++column) {
-      values(row, column) = before(shape == Shape::over_states ? row : order[row],
-                                   shape == Shape::by_state ? column : order[column]);
-    }
+    for (std::size_t column = 0; column < values.columns(); ++column)
+      values(row, column) = before(shape == Shape::over_states ? row : order[row], former(column));
   }
 }
 
@@ -73,7 +82,11 @@ std::size_t common_width(const std::vector<const Parameter*>& tables) {
 }
 
 Setting Parameter::save() const {
-  return shape == Shape::over_states ? Setting::list(values.flat()) : Setting::table(values);
+  if (shape == Shape::over_states) return Setting::list(values.flat());
+  Setting table = Setting::table(values);
+  for (std::size_t row = 0; shape == Shape::matrix_by_state && row < table.items().size(); ++row)
+    table.item(row) = Setting::table(Matrix(as_tile(values.row(row), values.rows())));
+  return table;
 }
 
 }  // namespace baum

@@ -28,18 +28,6 @@ bool holds_probabilities(const Parameter& parameter) {
   return parameter.domain == Domain::probability || parameter.domain == Domain::distribution;
 }
 
-/// `typed` is where the value came from.
-double checked(const Parameter& parameter, double value, const Setting& typed) {
-  if (!std::isfinite(value)) typed.refuse(cat(parameter.name, " must be finite, not ", value));
-  if (parameter.domain == Domain::positive && value <= 0) {
-    typed.refuse(cat(parameter.name, " must be above 0, not ", exact(value)));
-  }
-  if (holds_probabilities(parameter) && (value < 0 || value > 1 + silent_sum_tolerance)) {
-    typed.refuse(cat("a probability must be from 0 to 1, not ", exact(value)));
-  }
-  return value + 0.0;  // turns -0 into 0
-}
-
 void read_row(Parameter& parameter, std::size_t row, const Setting& typed,
               const Vocabulary* columns, const std::string& what) {
   const std::span<double> values = parameter.values.row(row);
@@ -51,12 +39,12 @@ void read_row(Parameter& parameter, std::size_t row, const Setting& typed,
   }
   if (const Matrix* const whole = typed.as_table()) {
     std::ranges::transform(whole->row(row), values.begin(),
-                           [&](double value) { return checked(parameter, value, typed); });
+                           [&](double value) { return checked_value(parameter, value, typed); });
   } else {
     const std::span<const Setting> items = typed.is_map() ? typed.items() : typed.as_items();
     for (std::size_t entry = 0; entry < items.size(); ++entry) {
       const std::size_t column = typed.is_map() ? index_of(typed, entry, *columns, what) : entry;
-      values[column] = checked(parameter, items[entry].as_number(), items[entry]);
+      values[column] = checked_value(parameter, items[entry].as_number(), items[entry]);
     }
   }
   if (parameter.domain == Domain::distribution) {
@@ -79,6 +67,26 @@ void check_rows(const Setting& table, const States& states, const std::string& n
   }
 }
 
+/// A large table has each matrix as one long row.
+void read_matrices(Parameter& parameter, const Setting& typed, const States& states) {
+  const std::size_t size = states.size();
+  const Matrix* const whole = typed.as_table();
+  check_rows(typed, states, parameter.name);
+  if (whole != nullptr && whole->columns() != size * size)
+    typed.refuse(cat(parameter.name, " needs a matrix for each state"));
+  for (std::size_t state = 0; state < size; ++state) {
+    const Setting own =
+        whole == nullptr
+            ? typed_row(typed, states, state)
+            : Setting::table(Matrix(as_tile(whole->row(state), size))).placed(typed.position());
+    const Parameter matrix(cat(parameter.name, " after state ", quote(states[state])),
+                           parameter.domain, Shape::state_by_state, own, states);
+    if (!matrix.given) typed.refuse(cat(matrix.name, " is missing"));
+    if (state == 0) parameter.values = Matrix(size, size * size);
+    std::ranges::copy(matrix.values.flat(), parameter.values.row(state).begin());
+  }
+}
+
 /// How far the numbers in `typed` may be from what they were rounded from, in total.
 double rounding_slack(const Setting& typed) {
   double slack = 0;
@@ -93,6 +101,17 @@ double rounding_slack(const Setting& typed) {
 }
 
 }  // namespace
+
+double checked_value(const Parameter& parameter, double value, const Setting& typed) {
+  if (!std::isfinite(value)) typed.refuse(cat(parameter.name, " must be finite, not ", value));
+  if (parameter.domain == Domain::positive && value <= 0) {
+    typed.refuse(cat(parameter.name, " must be above 0, not ", exact(value)));
+  }
+  if (holds_probabilities(parameter) && (value < 0 || value > 1 + silent_sum_tolerance)) {
+    typed.refuse(cat("a probability must be from 0 to 1, not ", exact(value)));
+  }
+  return value + 0.0;  // turns -0 into 0
+}
 
 const Setting& typed_row(const Setting& table, const States& states, std::size_t state) {
   if (table.as_table() != nullptr) return table;
@@ -138,6 +157,8 @@ Parameter::Parameter(std::string table_name, Domain table_domain, Shape table_sh
     if (setting.as_table() != nullptr) setting.refuse(cat(name, " must be a flat list"));
     values = Matrix(1, states.size());
     read_row(*this, 0, setting, columns, name);
+  } else if (shape == Shape::matrix_by_state) {
+    read_matrices(*this, setting, states);
   } else {
     check_rows(setting, states, name);
     const Setting& first = typed_row(setting, states, 0);

@@ -71,6 +71,19 @@ std::vector<Parameter*> Transition::parameters() {
 void Transition::adapt(std::span<const ColumnSummary> /*columns*/) {
   const std::size_t size = states().size();
   start_.default_to(std::vector(size, 1 / static_cast<double>(size)), states());
+  if (can_end_) end_.default_to(std::vector(size, 0.01), states());
+}
+
+double Transition::estimate_end(std::size_t from, double moved, double ended) {
+  if (!learns_end(from) || moved + ended < negligible_weight) return moving_mass(from);
+  end_.values(0, from) = ended / (moved + ended);
+  return moved / (moved + ended);
+}
+
+std::vector<double> Transition::by_outer_state(std::span<const double> counts) const {
+  std::vector<double> totals(states().size());
+  for (State inner = 0; inner < std::ssize(counts); ++inner) totals[outer(inner)] += counts[inner];
+  return totals;
 }
 
 void Transition::forward(const ConstTile& in, const Block& covariates, const Tile& out) const {

@@ -1,12 +1,10 @@
 // A covariance matrix for each state, or one between them.
 
-#include <numeric>
-
-#include "baum/base/kernels.hpp"
 #include "densities.hpp"
 #include "gaps.hpp"
 #include "gaussian.hpp"
 #include "matrices.hpp"
+#include "scatter.hpp"
 
 namespace baum::gaussian {
 namespace {
@@ -47,12 +45,8 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
 
   void refresh() override {
     factors_.clear();
-    for (std::size_t state = 0; state < (is_tied_ ? 1 : states().size()); ++state) {
-      std::optional<Factors> factors = factorise(covariance(state));
-      if (!factors) throw std::runtime_error("a covariance matrix is not positive definite");
-      factors_.push_back(std::move(*factors));
-    }
-    ones_.assign(width() + 1, 1);
+    for (std::size_t state = 0; state < (is_tied_ ? 1 : states().size()); ++state)
+      factors_.push_back(factors_of(covariance(state)));
   }
 
   void log_densities(const Block& observations, Tile out) const override {
@@ -73,10 +67,7 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
   void accumulate(const Block& observations, ConstTile weights,
                   std::span<double> statistics) const override {
     const std::vector<Gap> gaps = Gap::find_all(observations);
-    const std::size_t side = width() + 1;
-    const Tile both = scratch(2 * side, observations.size());
-    const Tile centred = both.band(0, side);
-    const Tile weighted = both.band(side, side);
+    const Tile centred = scratch(width() + 1, observations.size());
     centred.band(width(), 1).fill(1);
     for (std::size_t state = 0; state < weights.rows; ++state) {
       const Tile sums = products(statistics, state);
@@ -88,41 +79,31 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
                          : void(statistics.back() += weights(state, n));
         }
       }
-      weigh(centred, &weights(state, 0), weighted);
-      for (std::size_t top = 0; top < side; top += band_rows) {
-        const std::size_t end = std::min(top + band_rows, side);
-        add_weighted_inner_products(weighted.band(top, end - top), centred.band(0, end),
-                                    {ones_.data(), end - top, end, 0},
-                                    sums.band(top, end - top).slice(0, end));
-      }
+      add_products(centred, &weights(state, 0), sums);
     }
   }
 
   void update(std::span<double> statistics, Update& update) override {
     update.is_gradual |= statistics.back() > 0;
-    Spread spread(width());
+    Scatter scatter(width());
     for (State state = 0; state < std::ssize(states()); ++state) {
       const Tile sums = products(statistics, state);
       if (sums(width(), width()) < negligible_weight) {
         update.empty.insert(state);
       } else {
-        update_mean(means_.values.row(state), sums, spread);
+        update_mean(means_.values.row(state), sums, scatter);
       }
       if (is_tied_ && state + 1 < std::ssize(states())) continue;
-      if (!covariances_.frozen && spread.weight > 0) update_covariance(state, spread, update);
-      spread = Spread(width());
+      if (!covariances_.frozen && scatter.weight > 0) update_covariance(state, scatter, update);
+      scatter = Scatter(width());
     }
   }
 
   void sample(std::span<const State> states, Random& random, Tile out) const override {
-    std::vector<double> white(width());
     for (std::size_t n = 0; n < states.size(); ++n) {
-      for (double& value : white) value = random.normal();
-      for (std::size_t column = 0; column < width(); ++column) {
-        out(column, n) = mean(states[n], column) +
-                         std::inner_product(white.begin(), white.end(),
-                                            factors(states[n]).root.row(column).begin(), 0.0);
-      }
+      for (std::size_t column = 0; column < width(); ++column)
+        out(column, n) = mean(states[n], column);
+      add_noise(factors(states[n]), random, out.slice(n, 1));
     }
   }
 
@@ -136,16 +117,6 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
   }
 
  private:
-  static constexpr std::size_t band_rows = 4;
-
-  /// Weighted sums over the states that share a matrix.
-  struct Spread {
-    explicit Spread(std::size_t width) : squares_before(width), products(width, width) {}
-    double weight = 0;
-    std::vector<double> squares_before;  ///< About the former means.
-    Matrix products;
-  };
-
   static Tile scratch(std::size_t rows, std::size_t columns) {
     thread_local Scratch<double> memory;
     return memory.tile(rows, columns);
@@ -163,7 +134,7 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
   }
   const Factors& factors(std::size_t state) const { return factors_[is_tied_ ? 0 : state]; }
 
-  void update_mean(std::span<double> means, Tile sums, Spread& spread) const {
+  void update_mean(std::span<double> means, Tile sums, Scatter& scatter) const {
     const std::span<double> firsts = sums.row(width());
     const double weight = firsts.back();
     std::vector<double> shifts(width());
@@ -172,44 +143,27 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
       shifts[row] = moved - means[row];  // as rounded, which is what the sums must move by
       means[row] = moved;
     }
-    spread.weight += weight;
+    scatter.weight += weight;
     for (std::size_t row = 0; row < width(); ++row) {
-      spread.squares_before[row] += sums(row, row);
+      scatter.squares_before[row] += sums(row, row);
       for (std::size_t column = 0; column <= row; ++column) {
         sums(row, column) -=
             shifts[row] * (firsts[column] - shifts[column] * weight) + shifts[column] * firsts[row];
-        spread.products(column, row) = spread.products(row, column) += sums(row, column);
+        scatter.products(column, row) = scatter.products(row, column) += sums(row, column);
       }
     }
     for (std::size_t row = 0; row < width(); ++row) firsts[row] -= shifts[row] * weight;
   }
 
-  void update_covariance(State state, Spread& spread, Update& update) {
-    Matrix& scatter = spread.products;
-    for (double& value : scatter.flat()) value /= spread.weight;
-    for (std::size_t column = 0; column < width(); ++column) {
-      // If a mean moved so far that the difference is mostly rounding, the next pass will do.
-      const double doubt = trusted_share * spread.squares_before[column] / spread.weight;
-      if (scatter(column, column) >= doubt || doubt <= floors_[column]) continue;
-      update.unfinished = true;
-      return;
-    }
-    Matrix estimate = scatter;
-    if (hold_up(estimate.tile(), floors_)) {
-      update.floored.push_back(state);
-      const std::optional<Factors> held = factorise(estimate.tile());
-      if (!held || mean_log_density(*held, scatter.tile()) <=
-                       mean_log_density(factors(state), scatter.tile()))
-        return;
-    }
-    for (State own = is_tied_ ? 0 : state; own <= state; ++own)
-      std::ranges::copy(estimate.flat(), covariances_.values.row(own).begin());
+  void update_covariance(State state, const Scatter& scatter, Update& update) {
+    const std::optional<Matrix> best = scatter.estimate(factors(state), floors_, state, update);
+    for (State own = is_tied_ ? 0 : state; best && own <= state; ++own)
+      std::ranges::copy(best->flat(), covariances_.values.row(own).begin());
   }
 
   bool is_tied_;
   Parameter covariances_;
   std::vector<Factors> factors_;
-  std::vector<double> ones_;
 };
 
 }  // namespace

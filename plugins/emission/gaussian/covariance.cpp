@@ -37,6 +37,20 @@ std::optional<Factors> factorise(ConstTile covariance) {
   return factors;
 }
 
+Factors factors_of(ConstTile covariance) {
+  std::optional<Factors> factors = factorise(covariance);
+  if (!factors) throw std::runtime_error("a covariance matrix is too near singular");
+  return std::move(*factors);
+}
+
+void add_noise(const Factors& factors, Random& random, Tile column) {
+  for (std::size_t source = 0; source < factors.root.rows(); ++source) {
+    const double white = random.normal();
+    for (std::size_t row = source; row < factors.root.rows(); ++row)
+      column(row, 0) += white * factors.root(row, source);
+  }
+}
+
 double mean_log_density(const Factors& factors, ConstTile scatter) {
   const auto whitener = seen(factors.whitener.tile());
   return factors.log_constant -

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "baum/base/matrix.hpp"
+#include "baum/base/random.hpp"
 
 // The linear algebra of covariance matrices.
 
@@ -17,6 +18,11 @@ struct Factors {
 
 /// Nothing unless the matrix is positive definite.
 std::optional<Factors> factorise(ConstTile covariance);
+/// The same for one that has to be.
+Factors factors_of(ConstTile covariance);
+
+/// Adds a draw with that covariance to the first values of `column`.
+void add_noise(const Factors& factors, Random& random, Tile column);
 
 /// The mean log density of data whose mean squares and products about the centre are `scatter`.
 double mean_log_density(const Factors& factors, ConstTile scatter);

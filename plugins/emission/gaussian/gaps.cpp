@@ -39,10 +39,7 @@ Factors Gap::factors_in_order(ConstTile covariance) const {
     for (std::size_t column = 0; column < order_.size(); ++column)
       ordered(row, column) = covariance(order_[row], order_[column]);
   }
-  std::optional<Factors> factors = factorise(ordered.tile());
-  if (!factors)
-    throw std::runtime_error("a covariance matrix is too near singular to leave columns out");
-  return std::move(*factors);
+  return factors_of(ordered.tile());
 }
 
 void Gap::whiten(const Factors& factors, ConstTile centred, std::size_t n,

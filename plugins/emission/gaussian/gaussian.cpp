@@ -2,19 +2,22 @@
 
 #include "gaussian.hpp"
 
-#include <cmath>
+#include "baum/model/moments.hpp"
+#include "regression.hpp"
 
 namespace baum::gaussian {
-namespace {
 
-/// Far below any spread that the data could show, so it binds only on a spike at one value.
-double variance_floor(const ColumnSummary& column) {
-  double deviation = std::max(1e-3 * column.resolution, 1e-15 * std::sqrt(column.variance));
-  if (deviation == 0) deviation = column.mean == 0 ? 1e-3 : 1e-3 * std::abs(column.mean);
-  return std::max(deviation * deviation, std::numeric_limits<double>::min());
+bool is_correlated(const Options& options) {
+  const std::string& form = options["covariance"].as_text();
+  const bool has_matrices = form == "full" || form == "tied";
+  const std::string other = has_matrices ? "variances" : "covariances";
+  if (!options[other].is_null()) {
+    options[other].refuse(cat("a ", form, " covariance takes ",
+                              has_matrices ? "covariances" : "variances", ", not ", other,
+                              "; see the key `covariance`"));
+  }
+  return has_matrices;
 }
-
-}  // namespace
 
 Declaration Gaussian::declaration() {
   return {
@@ -35,15 +38,8 @@ Declaration Gaussian::declaration() {
 }
 
 std::unique_ptr<Gaussian> Gaussian::make(const Options& options, const Context& context) {
-  const std::string& form = options["covariance"].as_text();
-  const bool is_correlated = form == "full" || form == "tied";
-  const std::string other = is_correlated ? "variances" : "covariances";
-  if (!options[other].is_null()) {
-    options[other].refuse(cat("a ", form, " covariance takes ",
-                              is_correlated ? "covariances" : "variances", ", not ", other,
-                              "; see the key `covariance`"));
-  }
-  return is_correlated ? make_correlated(options, context) : make_independent(options, context);
+  return is_correlated(options) ? make_correlated(options, context)
+                                : make_independent(options, context);
 }
 
 Gaussian::Gaussian(const Options& options, const Context& context)
@@ -53,15 +49,9 @@ Gaussian::Gaussian(const Options& options, const Context& context)
 std::vector<double> Gaussian::adapt_means(std::span<const ColumnSummary> columns) {
   floors_ = for_each_column(columns, variance_floor);
   means_.default_to(for_each_column(columns, std::mem_fn(&ColumnSummary::mean)), states());
-  return for_each_column(columns, [](const ColumnSummary& column) {
-    const double variance = std::max(column.variance, variance_floor(column));
-    if (!std::isfinite(variance))
-      throw InputError(cat("the values in column ", quote(column.spec.name),
-                           " are too large to square; rescale them"));
-    return variance;
-  });
+  return for_each_column(columns, starting_variance);
 }
 
 }  // namespace baum::gaussian
 
-BAUM_PLUGIN(baum::gaussian::Gaussian)
+BAUM_PLUGIN(baum::gaussian::Gaussian, baum::gaussian::Regression)

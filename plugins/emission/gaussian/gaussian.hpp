@@ -15,9 +15,6 @@ class Gaussian : public Emission, public KnownMoments {
   double mean(State state, std::size_t column) const final { return means_.values(state, column); }
 
  protected:
-  /// A variance that is less than this share of the second moment it came from has lost its digits.
-  static constexpr double trusted_share = 1e-6;
-
   /// Sets the floors and any means that were not given. Returns each column's variance.
   std::vector<double> adapt_means(std::span<const ColumnSummary> columns);
 
@@ -25,6 +22,8 @@ class Gaussian : public Emission, public KnownMoments {
   std::vector<double> floors_;  ///< Of each column's variance.
 };
 
+/// Whether the key `covariance` asks for matrices. Refuses the table that it does not ask for.
+bool is_correlated(const Options& options);
 /// `diagonal` and `spherical`.
 std::unique_ptr<Gaussian> make_independent(const Options& options, const Context& context);
 /// `full` and `tied`.

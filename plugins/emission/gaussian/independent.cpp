@@ -69,12 +69,11 @@ class Independent final : public Copyable<Independent, Gaussian> {
       bool has_data = false;
       for (std::size_t first = 0; first < width(); first += together) {
         Spread spread;
-        for (std::size_t column = first; column < first + together;
-             ++column, sums += moments_size) {
-          if (sums[0] >= negligible_weight) update_mean(means_.values(state, column), sums, spread);
-        }
-        has_data |= spread.weight > 0;
-        if (!variances_.frozen) update_variance(state, first, spread, update);
+        for (std::size_t column = first; column < first + together; ++column, sums += moments_size)
+          spread.add(sums, means_.values(state, column), means_.frozen);
+        has_data |= spread.has_data();
+        double& variance = variances_.values(state, first);
+        if (!variances_.frozen) variance = spread.estimate(variance, floors_[first], state, update);
       }
       if (!has_data) update.empty.insert(state);
     }
@@ -94,51 +93,8 @@ class Independent final : public Copyable<Independent, Gaussian> {
   }
 
  private:
-  /// Weighted sums over the columns that share a variance.
-  struct Spread {
-    double weight = 0;
-    double squares_before = 0;  ///< About the former means.
-    double squares = 0;
-  };
-
   std::size_t width() const {
     return is_spherical_ ? means_.values.columns() : common_width({&means_, &variances_});
-  }
-
-  void update_mean(double& mean, double* sums, Spread& spread) const {
-    const double weight = sums[0];
-    spread.weight += weight;
-    spread.squares_before += sums[2];
-    if (!means_.frozen) {
-      const double moved = mean + sums[1] / weight;
-      const double shift = moved - mean;  // as rounded, which is what the sums must move by
-      sums[2] = std::max(0.0, sums[2] - shift * (2 * sums[1] - shift * weight));
-      sums[1] -= shift * weight;
-      mean = moved;
-    }
-    spread.squares += sums[2];
-  }
-
-  void update_variance(State state, std::size_t column, const Spread& spread, Update& update) {
-    double& variance = variances_.values(state, column);
-    if (spread.weight == 0) {
-      // Or a restart would rise in rank by emptying a state.
-      if (variance <= floors_[column]) update.floored.push_back(state);
-      return;
-    }
-    // A floor above a given variance would lower the likelihood.
-    const double floor = std::min(floors_[column], variance);
-    const double doubt = trusted_share * spread.squares_before / spread.weight;
-    const double estimate = spread.squares / spread.weight;
-    if (estimate < doubt && doubt > floor) {
-      // The mean moved so far that the difference is mostly rounding. Shrink only as far as is
-      // certain, and let the next pass, about the new mean, finish.
-      variance = std::min(variance, doubt);
-      update.unfinished = true;
-    } else {
-      variance = std::max(estimate, floor);
-      if (estimate < floor) update.floored.push_back(state);
-    }
   }
 
   bool is_spherical_;

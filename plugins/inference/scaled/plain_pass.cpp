@@ -6,9 +6,6 @@
 namespace baum::scaled {
 namespace {
 
-/// An underflow errs by less than 2^-1022. While every predicted weight stays above this, that is
-/// a negligible share of each one, and shares never grow under non-negative linear maps.
-constexpr double safe_weight = 0x1p-700;
 /// What one weight can lose in one step, times some 2^200.
 constexpr double weight_floor = 0x1p-800;
 

@@ -175,7 +175,7 @@ class Finder {
   /// The observations, where the header leaves no doubt about them.
   Names offered() const {
     Names others = {wanted_.sequence.value_or("sequence"), wanted_.labels.value_or("")};
-    for (const ColumnSpec& covariate : collector_.covariates()) others.push_back(covariate.name);
+    for (const std::string& covariate : collector_.covariates()) others.push_back(covariate);
     Names rest = names();
     if (is_sample_) std::fill_n(rest.begin(), 3, "");
     for (const std::string& other : others) {

@@ -5,6 +5,7 @@
 #include "baum/base/kernels.hpp"
 #include "baum/base/lazy.hpp"
 #include "baum/base/lookup.hpp"
+#include "baum/model/move_table.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "trace_back.hpp"
 
@@ -12,9 +13,6 @@ namespace baum {
 namespace {
 
 constexpr std::size_t most_states = 20'000;
-
-/// With fewer states, one lane's product is quicker value by value.
-bool is_lone_column(const ConstTile& in) { return in.columns == 1 && in.rows >= 4; }
 
 const Context& within_limit(const Context& context) {
   const std::size_t states = context.states.size();
@@ -41,79 +39,49 @@ class Dense final : public Copyable<Dense, Transition> {
   }
 
   Dense(const Options& options, const Context& context)
-      : Copyable(within_limit(context)),
-        moves_("probabilities", can_end() ? Domain::probability : Domain::distribution,
-               Shape::state_by_state, options["probabilities"], states()),
-        pseudocount_(options) {
-    if (!can_end() || !moves_.given) return;
-    if (end().given) {
-      normalise_with_end(options["probabilities"], context.end);
-    } else {
-      end_with_the_remainder(options["probabilities"]);
-    }
-  }
+      : Copyable(within_limit(context)), moves_(*this, options, context.end) {}
 
   std::vector<Parameter*> parameters() override {
     std::vector<Parameter*> all = Transition::parameters();
-    all.push_back(&moves_);
+    all.push_back(&moves_.parameter());
     return all;
   }
 
-  std::size_t free_parameters() const override {
-    if (!can_end()) return Transition::free_parameters();
-    if (moves_.frozen) return start().free_count();  // the rows fix the end as well
-    std::size_t total = start().free_count();
-    for (std::size_t from = 0; from < size(); ++from) {
-      std::size_t entries = learns_end(from) ? 1 : 0;
-      for (std::size_t to = 0; to < size(); ++to) entries += moves_.allows(from, to) ? 1 : 0;
-      total += std::max<std::size_t>(entries, 1) - 1;
-    }
-    return total;
-  }
+  std::size_t free_parameters() const override { return moves_.free_parameters(*this); }
 
   void adapt(std::span<const ColumnSummary> columns) override {
     Transition::adapt(columns);
-    if (can_end()) end().default_to(std::vector(size(), initial_end), states());
-    if (moves_.given) return;
-    const std::vector<double> even(size(), 1);
-    moves_.default_to(even, states());
-    for (std::size_t from = 0; from < size(); ++from) guess_row(from, even);
+    moves_.guess(*this, [](std::size_t /*from*/, std::size_t /*cell*/) { return 1.0; });
   }
 
   void initialise(double stay, Random& random) override {
-    if (moves_.given || size() == 1) return;
-    std::vector<double> row(size());
-    for (std::size_t from = 0; from < size(); ++from) {
-      for (double& weight : row) weight = 0.5 + random.uniform();
-      row[from] = 0;
-      row[from] = sum(row) * stay / (1 - stay);
-      guess_row(from, row);
-    }
+    moves_.guess(*this, stay, random,
+                 [&](std::size_t from, std::size_t cell) { return cell % size() == from; });
   }
 
   bool treats_states_alike() const override { return true; }
 
   void refresh() override {
-    into_ = transposed(moves_.values.tile());
+    into_ = transposed(matrix().tile());
     logs_.reset();
   }
 
   void successors(State from, const Block& /*covariates*/,
                   std::vector<Edge>& edges) const override {
-    const std::span<const double> row = moves_.values.row(from);
+    const std::span<const double> row = matrix().row(from);
     for (State to = 0; to < std::ssize(row); ++to) {
       if (row[to] > 0) edges.push_back({to, row[to]});
     }
   }
 
   void forward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
-    is_lone_column(in) ? multiply_column(moves_.values.tile(), in, out)
+    is_lone_column(in) ? multiply_column(matrix().tile(), in, out)
                        : multiply(into_.tile(), in, out);
   }
 
   void backward(const ConstTile& in, const Block& /*covariates*/, const Tile& out) const override {
     is_lone_column(in) ? multiply_column(into_.tile(), in, out)
-                       : multiply(moves_.values.tile(), in, out);
+                       : multiply(matrix().tile(), in, out);
   }
 
   void max_forward(const ConstTile& in, const Block& /*covariates*/,
@@ -144,36 +112,13 @@ class Dense final : public Copyable<Dense, Transition> {
 
   void accumulate(const ConstTile& before, const ConstTile& after, const Block& /*covariates*/,
                   std::span<double> statistics) const override {
-    add_weighted_inner_products(before, after, moves_.values.tile(), as_tile(statistics, size()));
+    add_weighted_inner_products(before, after, matrix().tile(), as_tile(statistics, size()));
   }
 
   void update(TransitionCounts counts, Update& update) override {
-    const double pseudocount = pseudocount_.in(update);
-    start().estimate(0, counts.start, pseudocount);
-    if (moves_.frozen) return;
-    const ConstTile moves = as_tile(counts.moves, size());
-    for (std::size_t from = 0; from < size(); ++from) {
-      double mass = moving_mass(from);
-      if (learns_end(from)) {
-        double moved = 0;
-        for (std::size_t to = 0; to < size(); ++to) {
-          if (moves_.allows(from, to)) moved += moves(from, to) + pseudocount;
-        }
-        const double ended = counts.end[from] + pseudocount;
-        if (moved + ended < negligible_weight) continue;
-        end().values(0, from) = ended / (moved + ended);
-        mass = moved / (moved + ended);
-      }
-      moves_.estimate(from, moves.row(from), pseudocount, mass);
-    }
+    moves_.update(*this, counts, update);
   }
-
-  double log_prior() const override {
-    double total = 0;
-    for (const Parameter* table : view_parameters())
-      total += table->log_prior(pseudocount_.under_em());
-    return total;
-  }
+  double log_prior() const override { return moves_.log_prior(*this); }
 
  private:
   struct Logs {
@@ -182,47 +127,16 @@ class Dense final : public Copyable<Dense, Transition> {
   };
 
   std::size_t size() const { return states().size(); }
+  const Matrix& matrix() const { return moves_.parameter().values; }
 
   const Logs& logs() const {
     return logs_.get([this] {
-      Matrix from = logarithms(moves_.values);
+      Matrix from = logarithms(matrix());
       return Logs{from, Lookup(transposed(from.tile()))};
     });
   }
 
-  void guess_row(std::size_t from, std::span<const double> weights) {
-    const double scale = moving_mass(from) / sum(weights);
-    for (std::size_t to = 0; to < size(); ++to) moves_.values(from, to) = scale * weights[to];
-  }
-
-  void normalise_with_end(const Setting& typed_moves, const Setting& typed_end) {
-    for (std::size_t from = 0; from < size(); ++from) {
-      const std::span<double> row = moves_.values.row(from);
-      const double factor = normaliser(
-          sum(row) + end().values(0, from),
-          std::array{&typed_row(typed_moves, states(), from),
-                     &typed_row(typed_end, states(), from)},
-          cat("the row of probabilities for state ", quote(states()[from]), ", with its end,"));
-      for (double& probability : row) probability *= factor;
-      end().values(0, from) *= factor;
-    }
-  }
-
-  void end_with_the_remainder(const Setting& typed_moves) {
-    Setting remainders = Setting::list().placed(typed_moves.position());
-    for (std::size_t from = 0; from < size(); ++from) {
-      const double remainder = 1 - sum(moves_.values.row(from));
-      remainders.push_back(Setting::number(remainder > 1e-12 ? remainder : 0));
-    }
-    end() = Parameter("end", Domain::probability, Shape::over_states, remainders, states());
-    if (sum(end().values.flat()) == 0) {
-      typed_moves.refuse("with `end: true`, some row must sum to less than 1: the rest is its end");
-    }
-    normalise_with_end(typed_moves, remainders);
-  }
-
-  Parameter moves_;
-  Pseudocount pseudocount_;
+  MoveTable moves_;
   Matrix into_;  ///< Row = to-state.
   Lazy<Logs> logs_;
 };

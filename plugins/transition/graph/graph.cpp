@@ -1,5 +1,6 @@
 // Only the listed moves, at a cost in proportion to their number.
 
+#include "baum/model/move_table.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "structure.hpp"
 
@@ -13,6 +14,9 @@ class Graph final : public Copyable<Graph, SparseTransition> {
             .summary = "Only some moves are possible, and time and memory follow their number.",
             .options = {{"edges", Type::block,
                          "A list of [from, to, probability], or of [from, to] to learn them all."},
+                        {"graphviz", Type::paths,
+                         "In place of edges: a Graphviz file. A number in an edge's `probability` "
+                         "or `label` is its probability."},
                         {.name = "topology",
                          .help = "In place of edges: each state may stay or move on, for `banded` "
                                  "also back, and for "
@@ -27,88 +31,47 @@ class Graph final : public Copyable<Graph, SparseTransition> {
   }
 
   Graph(const Options& options, const Context& context)
-      : Copyable(context),
-        moves_("probabilities", Domain::probability, Shape::over_states, {}, states()),
-        pseudocount_(options) {
-    const Structure structure = read_structure(options, states());
-    arcs_ = structure.arcs;
-    for (State from = 0; from <= std::ssize(states()); ++from)
-      firsts_.push_back(std::ranges::lower_bound(arcs_, from, {}, &Arc::from) - arcs_.begin());
-    if (options["topology"].is_scalar() && options["topology"].as_text() == "left_to_right") {
-      Setting first = Setting::map();
-      first.set(states()[0], Setting::integer(1));
-      if (!start().given)
-        start() = Parameter("start", Domain::distribution, Shape::over_states, first, states());
-    }
-    refuse_dead_ends(options.values());
-    if (!structure.typed.empty()) take_probabilities(structure, context.end);
-    if (start().given) report_unreachable(arcs_, start().values.flat(), states());
-  }
+      : Graph(options, context, read_structure(options, context.states)) {}
 
   std::vector<Parameter*> parameters() override {
     std::vector<Parameter*> all = Transition::parameters();
-    all.push_back(&moves_);
+    all.push_back(&moves_.parameter());
     return all;
   }
 
-  std::size_t free_parameters() const override {
-    std::size_t total = start().free_count();
-    for (std::size_t from = 0; from < states().size() && !moves_.frozen; ++from) {
-      std::size_t entries = learns_end(from) ? 1 : 0;
-      for (std::size_t arc = firsts_[from]; arc < firsts_[from + 1]; ++arc)
-        entries += moves_.allows(0, arc) ? 1 : 0;
-      total += std::max<std::size_t>(entries, 1) - 1;
-    }
-    return total;
+  std::size_t free_parameters() const override { return moves_.free_parameters(*this); }
+  double log_prior() const override { return moves_.log_prior(*this); }
+  void update(TransitionCounts counts, Update& update) override {
+    moves_.update(*this, counts, update);
   }
 
   void adapt(std::span<const ColumnSummary> columns) override {
     Transition::adapt(columns);
-    std::vector<double> ends;
-    for (std::size_t from = 0; from < states().size(); ++from)
-      ends.push_back(firsts_[from] == firsts_[from + 1] ? 1 : initial_end);
-    if (can_end()) end().default_to(ends, states());
-    guess([](const Arc& /*arc*/, std::size_t /*arcs*/) { return 1.0; });
+    moves_.guess(*this, [](std::size_t /*from*/, std::size_t /*arc*/) { return 1.0; });
   }
 
   void initialise(double stay, Random& random) override {
-    guess([&](const Arc& arc, std::size_t arcs) {
-      return arc.from == arc.to ? stay * static_cast<double>(std::max<std::size_t>(arcs - 1, 1))
-                                : (1 - stay) * (0.5 + random.uniform());
+    moves_.guess(*this, stay, random, [&](std::size_t /*from*/, std::size_t arc) {
+      return arcs_[arc].from == arcs_[arc].to;
     });
   }
 
   void refresh() override {
-    for (std::size_t arc = 0; arc < arcs_.size(); ++arc) arcs_[arc].weight = moves_.values(0, arc);
+    for (std::size_t arc = 0; arc < arcs_.size(); ++arc)
+      arcs_[arc].weight = moves_.parameter().values(0, arc);
     set_arcs(arcs_);
   }
 
-  void update(TransitionCounts counts, Update& update) override {
-    const double pseudocount = pseudocount_.in(update);
-    start().estimate(0, counts.start, pseudocount);
-    for (std::size_t from = 0; from < states().size() && !moves_.frozen; ++from) {
-      std::vector<double> uses;
-      for (std::size_t arc = firsts_[from]; arc < firsts_[from + 1]; ++arc)
-        uses.push_back(moves_.allows(0, arc) ? counts.moves[arc] + pseudocount : 0);
-      const double moved = sum(uses);
-      const double ended = learns_end(from) ? counts.end[from] + pseudocount : 0;
-      if (moved + ended < negligible_weight) continue;
-      if (learns_end(from)) end().values(0, from) = ended / (moved + ended);
-      const double factor = (learns_end(from) ? 1 : moving_mass(from)) / (moved + ended);
-      std::ranges::transform(uses, row(from).begin(), [&](double count) { return count * factor; });
-    }
-  }
-
-  double log_prior() const override {
-    double total = 0;
-    for (const Parameter* table : view_parameters())
-      total += table->log_prior(pseudocount_.under_em());
-    return total;
+  void pin(Setting& block) const override {
+    if (!imported_) return;
+    block.set("graphviz", {});
+    block.set("edges", *imported_);
   }
 
   void save(Setting& block) const override {
     Transition::save(block);
-    for (const char* const key : {"probabilities", "topology", "reach"}) block.erase(key);
+    for (const char* const key : {"probabilities", "graphviz", "topology", "reach"})
+      block.erase(key);
     Setting edges = Setting::list();
     for (const Arc& arc : arcs_) {
       Setting edge = Setting::list(Names{states()[arc.from], states()[arc.to]});
@@ -119,67 +82,38 @@ class Graph final : public Copyable<Graph, SparseTransition> {
   }
 
  private:
-  std::span<double> row(std::size_t from) {
-    return moves_.values.flat().subspan(firsts_[from], firsts_[from + 1] - firsts_[from]);
+  Graph(const Options& options, const Context& context, const Structure& structure)
+      : Copyable(context),
+        arcs_(structure.arcs),
+        imported_(structure.imported),
+        moves_(*this, options, context.end, checked_firsts(options.values()), structure.typed) {
+    if (options["topology"].is_scalar() && options["topology"].as_text() == "left_to_right" &&
+        !start().given) {
+      Setting first = Setting::map();
+      first.set(states()[0], Setting::integer(1));
+      start() = Parameter("start", Domain::distribution, Shape::over_states, first, states());
+    }
+    if (start().given) report_unreachable(arcs_, start().values.flat(), states());
   }
 
-  void refuse_dead_ends(const Setting& block) const {
+  /// Each state's first arc. Refuses dead ends.
+  std::vector<std::size_t> checked_firsts(const Setting& block) const {
+    std::vector<std::size_t> firsts = {0};
     Names stuck;
-    for (std::size_t from = 0; from < states().size(); ++from) {
+    for (State from = 0; from < std::ssize(states()); ++from) {
+      firsts.push_back(std::ranges::upper_bound(arcs_, from, {}, &Arc::from) - arcs_.begin());
       const bool must_move = !can_end() || (end().given && end().values(0, from) < 1);
-      if (must_move && firsts_[from] == firsts_[from + 1]) stuck.push_back(states()[from]);
+      if (must_move && firsts[from] == firsts.back()) stuck.push_back(states()[from]);
     }
     if (!stuck.empty())
       block.refuse(cat("no edge leaves these states: ", list_of(stuck),
                        "; give each one, or an `end` of 1"));
+    return firsts;
   }
 
-  /// With `end: true`, what a state's edges leave over is its end.
-  void take_probabilities(const Structure& structure, const Setting& typed_end) {
-    moves_.values = Matrix(1, arcs_.size());
-    moves_.given = true;
-    std::ranges::transform(arcs_, moves_.values.flat().begin(), &Arc::weight);
-    for (const Arc& arc : arcs_) moves_.forbidden.push_back(arc.weight == 0);
-    if (can_end() && !end().given) {
-      std::vector<double> rests;
-      for (std::size_t from = 0; from < states().size(); ++from)
-        rests.push_back(sum(row(from)) < 1 - 1e-12 ? 1 - sum(row(from)) : 0);
-      if (sum(rests) == 0)
-        typed_end.refuse(
-            "with `end: true`, some state's edges must sum to less than 1: the rest is its end");
-      end() =
-          Parameter("end", Domain::probability, Shape::over_states, Setting::list(rests), states());
-    }
-    for (std::size_t from = 0; from < states().size(); ++from) {
-      if (row(from).empty()) continue;
-      const double factor =
-          normaliser(sum(row(from)) + (can_end() ? end().values(0, from) : 0),
-                     std::span(structure.typed).subspan(firsts_[from], row(from).size()),
-                     cat("what leaves state ", quote(states()[from])));
-      for (double& probability : row(from)) probability *= factor;
-      if (can_end()) end().values(0, from) *= factor;
-    }
-  }
-
-  /// Unless they were given, makes each state's probabilities proportional to `weight(arc, its
-  /// state's arcs)`.
-  template <typename Weight>
-  void guess(const Weight& weight) {
-    if (moves_.given) return;
-    moves_.values = Matrix(1, arcs_.size());
-    for (std::size_t from = 0; from < states().size(); ++from) {
-      const std::span<double> own = row(from);
-      for (std::size_t index = 0; index < own.size(); ++index)
-        own[index] = weight(arcs_[firsts_[from] + index], own.size());
-      const double factor = moving_mass(from) / sum(own);
-      for (double& probability : own) probability *= factor;
-    }
-  }
-
-  Parameter moves_;  ///< One row, with a column for each arc.
-  Pseudocount pseudocount_;
   std::vector<Arc> arcs_;
-  std::vector<std::size_t> firsts_;  ///< Each state's first arc.
+  std::shared_ptr<const Setting> imported_;
+  MoveTable moves_;
 };
 
 }  // namespace

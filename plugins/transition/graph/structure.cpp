@@ -5,6 +5,7 @@
 #include <map>
 
 #include "baum/base/log.hpp"
+#include "graphviz.hpp"
 
 namespace baum::graph {
 namespace {
@@ -29,13 +30,12 @@ Structure from_edges(const Setting& edges, const States& states) {
     const std::pair ends(state_named(edge.items()[0], states),
                          state_named(edge.items()[1], states));
     if (!sorted.emplace(ends, &edge.items().back()).second)
-      edge.refuse("this edge is listed twice");
+      edge.refuse(cat("the edge from ", quote(states[ends.first]), " to ",
+                      quote(states[ends.second]), " is listed twice"));
   }
   Structure structure;
   for (const auto& [ends, typed] : sorted) {
     const double probability = fields == 3 ? typed->as_number() : 1;
-    if (probability < 0 || probability > 1 + 1e-6)
-      typed->refuse(cat("a probability must be from 0 to 1, not ", exact(probability)));
     structure.arcs.push_back({ends.first, ends.second, probability});
     if (fields == 3) structure.typed.push_back(typed);
   }
@@ -61,12 +61,19 @@ Structure from_topology(const std::string& topology, std::int64_t reach, std::in
 }  // namespace
 
 Structure read_structure(const Options& options, const States& states) {
-  if (options["edges"].is_null() == options["topology"].is_null())
-    options.values().refuse("a graph needs `edges` or a `topology`, and not both");
-  return options["topology"].is_null()
-             ? from_edges(options["edges"], states)
-             : from_topology(options["topology"].as_text(), options["reach"].as_integer(),
-                             std::ssize(states));
+  const auto is_given = [&](const char* key) { return !options[key].is_null(); };
+  if (std::ranges::count_if(std::array{"edges", "graphviz", "topology"}, is_given) != 1)
+    options.values().refuse(
+        "a graph needs `edges`, `graphviz` or a `topology`, and only one of them");
+  if (is_given("edges")) return from_edges(options["edges"], states);
+  if (is_given("topology"))
+    return from_topology(options["topology"].as_text(), options["reach"].as_integer(),
+                         std::ssize(states));
+  const auto imported =
+      std::make_shared<const Setting>(read_graphviz(options["graphviz"].as_path_beside()));
+  Structure structure = from_edges(*imported, states);
+  structure.imported = imported;
+  return structure;
 }
 
 void report_unreachable(std::span<const Arc> arcs, std::span<const double> start,

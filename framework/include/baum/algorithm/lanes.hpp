@@ -4,6 +4,10 @@
 
 namespace baum {
 
+/// An underflow errs by less than 2^-1022. While every predicted weight stays above this, that is
+/// a negligible share of each one, and shares never grow under non-negative linear maps.
+inline constexpr double safe_weight = 0x1p-700;
+
 /// A batch's data laid out step by step: row `step * width() + lane`.
 ///
 /// This is where algorithms meet the emission. Tables have a row per inner state and a column per

@@ -10,4 +10,7 @@ namespace baum {
 /// an E step, so a new family needs no code for it. Successive restarts try different time scales.
 Model seed_model(const Problem& problem, std::size_t restart, Random& random);
 
+/// The same where every state is known, so that only an emission's own hidden parts need guesses.
+Model seed_from_labels(const Problem& problem, Random& random);
+
 }  // namespace baum

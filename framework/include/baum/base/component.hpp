@@ -16,6 +16,10 @@ class Component {
   /// The block that this component was made from, with its `type` and every default.
   const Setting& settings() const { return *settings_; }
   const std::string& type() const { return settings()["type"].as_text(); }
+  /// Replaces, in a copy of that block, each key that names a further file by what that file said.
+  /// A run's config.yaml then repeats the run from anywhere.
+  virtual void pin(Setting& /*block*/) const {}
+  Setting pinned() const;
 
  private:
   friend class Registry;

@@ -13,6 +13,7 @@ struct Origin {
   std::string name;
   std::filesystem::path folder;  ///< Relative paths written there start from this folder.
   bool is_override = false;
+  bool is_file = false;
 };
 
 /// Where a piece of input stands. Lines and columns count from 1; 0 means unknown.

@@ -20,9 +20,14 @@ void max_plus(const ConstTile& left, const ConstTile& right, const Tile& out);
 /// the rows of `left`'s transpose instead, and read up to a vector past the end of each.
 void multiply_column(const ConstTile& left_transposed, const ConstTile& right, const Tile& out);
 void max_plus_column(const ConstTile& left_transposed, const ConstTile& right, const Tile& out);
+/// Whether they pay. With fewer rows, one column is quicker value by value.
+inline bool is_lone_column(const ConstTile& right) { return right.columns == 1 && right.rows >= 4; }
 
 /// out(i, j) += weights(i, j) * sum over n of left(i, n) * right(j, n).
 void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weights, Tile out);
+
+/// The same with every weight 1.
+void add_inner_products(ConstTile left, ConstTile right, Tile out);
 
 /// totals[c] += sum over r of table(r, c).
 void add_rows(const ConstTile& table, double* totals);
@@ -32,6 +37,9 @@ void exponentiate_columns(Tile table, std::span<double> shifts);
 /// The same without underflow: each result is table * 2^exponents, with `table` near 1. The
 /// exponent of 0 is `log_zero`.
 void exponentiate_columns(Tile table, std::span<double> shifts, Tile exponents);
+
+/// Replaces each value, from 0 to infinity, by its logarithm.
+void take_logarithms(Tile table);
 
 /// The least and the greatest of some numbers, and whether any is NaN.
 struct Extent {

@@ -121,6 +121,7 @@ class Matrix {
   Matrix() = default;
   Matrix(std::size_t rows, std::size_t columns, double value = 0)
       : rows_(rows), columns_(columns), values_(rows * columns, value) {}
+  explicit Matrix(ConstTile table);
 
   std::size_t rows() const { return rows_; }
   std::size_t columns() const { return columns_; }

@@ -20,6 +20,7 @@ class Random {
   double exponential();
   double gamma(double shape);  ///< With scale 1.
   double poisson(double rate);
+  double binomial(double trials, double probability);
   std::size_t below(std::size_t bound);
   /// An index drawn in proportion to the weights whose running totals are given.
   std::size_t pick(std::span<const double> running_totals);

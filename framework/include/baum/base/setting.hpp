@@ -47,6 +47,9 @@ class Setting {
   Names as_names() const;
   /// A path, taken from the folder of the file that it was written in.
   std::filesystem::path as_path() const;
+  /// The same for a path in a model. A file, which may be a stranger's, can name only its
+  /// neighbours.
+  std::filesystem::path as_path_beside() const;
   /// The numbers of a large table; null for anything else.
   const Matrix* as_table() const { return table_.get(); }
   /// A list's items. A lone value is a list of one, and null a list of none.

@@ -10,10 +10,30 @@ double log_gamma(double x);
 /// Quick for small counts.
 double log_factorial(double count);
 double digamma(double x);
+/// log_gamma(x + gap) - log_gamma(x), and the same for digamma. They keep their digits at a large
+/// x.
+double log_gamma_rise(double x, double gap);
+double digamma_rise(double x, double gap);
 /// exp(-x) times the modified Bessel function of order 0 or 1, for any x from 0 up.
 double scaled_bessel_i(int order, double x);
 
+/// The log probability of each count, where the variance is mean + mean^2 / dispersion.
+class NegativeBinomialLogs {
+ public:
+  /// An infinite dispersion gives Poisson's.
+  NegativeBinomialLogs(double mean, double dispersion);
+  double operator()(double count) const;
+
+ private:
+  double dispersion_;
+  double at_zero_;
+  double per_count_;
+  double log_gamma_;  ///< Of the dispersion.
+};
+
 /// Where a rising function crosses 0 between two positive bounds; or else the nearer bound.
 double root_of_rising(const std::function<double(double)>& function, double least, double most);
+/// Where a function with one peak is highest, between two positive bounds.
+double peak_of(const std::function<double(double)>& function, double least, double most);
 
 }  // namespace baum

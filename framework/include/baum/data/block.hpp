@@ -27,6 +27,12 @@ class Block {
     return {columns_[column].symbols + first_, size_};
   }
   bool is_symbolic(std::size_t column) const { return columns_[column].symbols != nullptr; }
+  /// For code that is not hot: a number, or a symbol's number. NaN if it is missing.
+  double value(std::size_t column, std::size_t row) const {
+    if (!is_symbolic(column)) return reals(column)[row];
+    const Symbol symbol = symbols(column)[row];
+    return symbol == missing_symbol ? std::nan("") : symbol;
+  }
   /// If false, a loop over the column need not test for missing values.
   bool may_be_missing(std::size_t column) const { return columns_[column].has_missing; }
   /// `count` of the columns, from `first` on.

@@ -7,6 +7,7 @@
 #include "baum/base/kernels.hpp"
 #include "baum/data/array.hpp"
 #include "baum/data/dataset.hpp"
+#include "baum/data/lags.hpp"
 
 namespace baum {
 
@@ -48,7 +49,8 @@ class Collector {
  public:
   explicit Collector(Request request) : request_(std::move(request)) {}
 
-  const std::vector<ColumnSpec>& covariates() const { return request_.covariates; }
+  /// The columns that the model asks for by name and does not produce. They are no observations.
+  Names covariates() const;
   bool wants_labels() const { return request_.labels.has_value(); }
   bool needs_labels() const { return wants_labels() && request_.needs_labels; }
   /// The labels allowed; null if any are.
@@ -76,7 +78,10 @@ class Collector {
   void put_missing(std::size_t column);
   /// Optional: the step's state, where the data knows it.
   void put_label(std::string_view text);
-  void end_step() { ++steps_; }
+  void end_step() {
+    ++steps_;
+    if (has_rules_) check_rows();
+  }
 
   /// The symbol that `put_text` would store, for readers that translate letters through a table.
   Symbol encode(std::size_t column, std::string_view text);
@@ -112,8 +117,11 @@ class Collector {
   bool is_label_column(std::size_t column) const {
     return wants_labels() && column == label_column();
   }
+  std::pair<std::size_t, std::size_t> sequence_and_step(std::size_t row) const;
   std::string describe_step(std::size_t row) const;
   [[noreturn]] void refuse_number(std::size_t column, std::size_t row, double value) const;
+  void note_gap(std::size_t column, std::size_t row);
+  void check_rows();
   template <typename Values>
   void put_reals(std::size_t column, const Values& values);
   template <typename Values>
@@ -127,6 +135,9 @@ class Collector {
   Request request_;
   Position position_;
   std::vector<Column> columns_;  ///< Observations, covariates, then any labels.
+  Lags lags_;
+  bool has_rules_ = false;
+  std::size_t checked_ = 0;  ///< Rows that the rules have passed.
   std::vector<Vocabulary> collected_;
   std::vector<Dataset::Source> sources_;
   std::vector<std::size_t> lengths_;  ///< By sequence, without the last run.

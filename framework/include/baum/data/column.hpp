@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -17,6 +18,16 @@ enum class ColumnKind {
   symbol,
 };
 
+/// Where a column may lack its value. Reading refuses a gap anywhere else.
+enum class Gaps { anywhere, at_first_step, nowhere };
+
+/// A support that spans columns: the one that has the rule, and those that follow it.
+struct RowRule {
+  std::size_t width;
+  /// Why such a row cannot be; empty if it can.
+  std::function<std::string(std::span<const double> row)> objection;
+};
+
 /// A column that a component asks for.
 struct ColumnSpec {
   std::string name;  ///< Empty if the data has yet to name it.
@@ -29,7 +40,17 @@ struct ColumnSpec {
   static constexpr double above_zero = std::numeric_limits<double>::min();
   double least = std::numeric_limits<double>::lowest();
   double most = std::numeric_limits<double>::max();
+  Gaps gaps = Gaps::anywhere;
+  std::shared_ptr<const RowRule> rule;
 
+  /// An emission depends on an input and does not produce it.
+  bool is_input = false;
+  /// If above 0, this input is not read. It is the numeric column `source_offset` places before it,
+  /// so many steps earlier, and missing until a sequence has had that many.
+  std::size_t lag = 0;
+  std::size_t source_offset = 0;
+
+  bool is_covariate() const { return is_input && lag == 0; }
   /// A missing value is admitted.
   bool admits(double value) const {
     if (value < least || value > most) return false;
@@ -67,6 +88,8 @@ struct ColumnSummary {
   double mean = 0;
   double variance = 0;
   double resolution = 0;  ///< The least gap seen between two values; 0 if they are all the same.
+  double least = 0;
+  double most = 0;
 };
 
 }  // namespace baum

@@ -37,6 +37,8 @@ class Dataset {
   Position position(std::size_t index) const;
 
   std::span<const Column> observations() const { return storage_->observations; }
+  /// Those that the emission produces, without its inputs.
+  Names observed_names() const;
   std::span<const Column> covariates() const { return storage_->covariates; }
   /// Algorithms hold every labelled step to its label.
   std::span<const Column> labels() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "baum/experiment/data_source.hpp"
+#include "baum/model/long_run.hpp"
 
 namespace baum {
 
@@ -47,6 +48,11 @@ class SavedModel {
   Dataset read(const Feed& feed) const { return collect(setup_.request(false), feed); }
   /// The same from a file or a folder. "-" is standard input.
   Dataset read(const std::filesystem::path& file) const;
+  /// Covariates alone, for steps that are to be sampled or forecast.
+  Dataset read_covariates(const Feed& feed) const;
+  Dataset read_covariates(const std::filesystem::path& file) const;
+  /// With covariates, the chain's behaviour is that at their first row.
+  LongRun long_run(const Dataset* covariates) const;
   /// Hands on standard input as it comes: each time before waiting for more, and at its end.
   void listen(const std::function<void(const Arrivals&)>& listener) const;
   /// As the file records it, or else as the model has it.

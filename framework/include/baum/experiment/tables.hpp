@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "baum/experiment/experiment.hpp"
+#include "baum/model/long_run.hpp"
 
 // The tables that commands print. Each is written as it is computed, a portion of the data at a
 // time.
@@ -77,9 +78,15 @@ void write_scores(const Setup& setup, const Dataset& data, TableWriter& out);
 void write_marginals(const Setup& setup, const Dataset& data, Marginals kind, TableWriter& out);
 /// Filters standard input, and flushes its rows whenever it has to wait for more.
 void write_filtered_stream(const SavedModel& saved, TableWriter& out);
-void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps, TableWriter& out);
+void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps,
+                    const Dataset* covariates, TableWriter& out);
 void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t length,
-                   TableWriter& out);
+                   const Dataset* covariates, TableWriter& out);
+
+/// Each state's stationary share and expected stay.
+void write_long_run(const States& states, const LongRun& run, TableWriter& out);
+/// The states and moves, in Graphviz's language.
+std::string to_graphviz(const States& states, const LongRun& run);
 /// Decodes the data and writes the result.
 void write_decoded(const Setup& setup, const Dataset& data, PathFormat format, TableWriter& out);
 void write_path_header(PathFormat format, TableWriter& out);

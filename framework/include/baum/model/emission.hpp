@@ -5,6 +5,13 @@
 
 namespace baum {
 
+/// The training data with rough weights for the states, a block at a time.
+struct WeightedData {
+  using Visit = std::function<void(const Block& observations, ConstTile weights)>;
+  std::function<void(const Visit&)> for_each;  ///< It may be called again.
+  std::function<void(std::span<double>)> sum_over_processes;
+};
+
 /// How each state produces observations. It sees flat blocks and knows nothing of sequences.
 ///
 /// Tables have a row per state and a column per observation, so a plain loop along a row
@@ -34,8 +41,17 @@ class Emission : public ModelPart {
   virtual void update(std::span<double> statistics, Update& update) = 0;
 
   /// Draws an observation for each of `states` into `out`, which has a row per column of data.
-  /// A symbol is written as its number.
+  /// A symbol is written as its number. The rows of inputs come filled in. Throws InputError if
+  /// this family cannot draw.
   virtual void sample(std::span<const State> states, Random& random, Tile out) const = 0;
+
+  // For a family with hidden parts of its own, such as a mixture's components.
+
+  /// Gives different starting values to parts that are alike, which no update would ever do. What
+  /// the user gave is frozen meanwhile.
+  virtual void tell_parts_apart(const WeightedData& /*data*/, Random& /*random*/) {}
+  /// Puts them in a canonical order.
+  virtual void sort_parts() {}
 };
 
 /// One column of `kind` per offered name. `width` is how many the parameters need, or 0 for any.
@@ -51,12 +67,24 @@ class DirectProbabilities {
   virtual void probabilities(const Block& observations, Tile out) const = 0;
 };
 
-/// Lets `forecast` predict numeric observations.
+/// Lets `forecast` predict numeric observations. A column that has no mean in any state gives NaN.
 class KnownMoments {
  public:
   virtual ~KnownMoments();
   virtual double mean(State state, std::size_t column) const = 0;
   virtual double variance(State state, std::size_t column) const = 0;
+};
+
+/// Does the same for an emission whose mean is linear in its inputs. A column that it lags by n
+/// steps it also lags by each smaller number.
+class LinearResponse {
+ public:
+  virtual ~LinearResponse();
+  /// A row for each column that it produces: the intercept, then a slope for every column of a
+  /// block.
+  virtual Matrix coefficients(State state) const = 0;
+  /// Of those that it produces.
+  virtual Matrix noise_covariance(State state) const = 0;
 };
 
 }  // namespace baum

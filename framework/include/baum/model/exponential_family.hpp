@@ -4,6 +4,21 @@
 
 namespace baum {
 
+/// Log densities as coefficients, a row per state, times features. A coefficient may be `log_zero`
+/// if its feature is a whole number from 0 up.
+class LinearScores {
+ public:
+  LinearScores() = default;
+  explicit LinearScores(Matrix coefficients);
+
+  ConstTile coefficients() const { return coefficients_.tile(); }
+  void fill(ConstTile features, Tile out) const;
+
+ private:
+  Matrix coefficients_;
+  bool rules_out_ = false;
+};
+
 /// An emission with independent numeric columns, in each of which the log density is a sum of
 /// coefficients times features of the value. Densities and statistics are then matrix products.
 ///
@@ -19,7 +34,9 @@ class ExponentialFamily : public Emission {
   std::vector<ColumnSpec> columns(const Names& offered) const final;
   void refresh() final;
   void log_densities(const Block& observations, Tile out) const final;
-  std::size_t statistics_size() const final { return coefficients_.flat().size(); }
+  std::size_t statistics_size() const final {
+    return states().size() * scores_.coefficients().columns;
+  }
   void accumulate(const Block& observations, ConstTile weights,
                   std::span<double> statistics) const final;
   void update(std::span<double> statistics, Update& update) final;
@@ -41,9 +58,7 @@ class ExponentialFamily : public Emission {
   ConstTile features_of(const Block& observations) const;
 
   std::size_t features_;
-  Matrix coefficients_;  ///< A row per state, with each column's features side by side.
-  Matrix ones_;
-  bool rules_out_ = false;
+  LinearScores scores_;  ///< With each column's features side by side.
 };
 
 }  // namespace baum

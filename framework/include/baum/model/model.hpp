@@ -42,6 +42,8 @@ class Model {
 
   /// What to read from data for this model, which must outlive the request.
   Request request(bool with_labels) const;
+  /// The same for its covariates alone, at steps that are to be sampled or forecast.
+  Request covariate_request() const;
   /// Takes symbols, widths and scales from the training data. Afterwards the model is complete.
   void adapt(const Dataset& data);
   /// Throws IncompleteModel, at `position`, unless every parameter has values.

@@ -27,6 +27,7 @@ struct Update {
   std::vector<State> floored;  ///< A state for each value that a floor held up.
   bool unfinished = false;     ///< Another pass with the same weights would improve the estimate.
   bool is_gradual = false;     ///< The same, but by less each time, and never to an exact end.
+  bool may_fall = false;       ///< It was smoothed in a way that no objective accounts for.
 };
 
 /// What emissions and transitions have in common: parameters, and statistics to learn them from.

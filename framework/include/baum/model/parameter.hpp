@@ -17,9 +17,10 @@ enum class Domain {
 };
 
 enum class Shape {
-  over_states,     ///< One row, with a column per state. Written as a flat list.
-  by_state,        ///< A row per state.
-  state_by_state,  ///< Row = from-state, column = to-state.
+  over_states,      ///< One row, with a column per state. Written as a flat list.
+  by_state,         ///< A row per state.
+  state_by_state,   ///< Row = from-state, column = to-state.
+  matrix_by_state,  ///< One of those for each state, held as one long row.
 };
 
 /// A table of numbers that the user may give and training may change.
@@ -46,6 +47,9 @@ struct Parameter {
   /// With no counts to go by, the row keeps its proportions and the result is false.
   bool estimate(std::size_t row, std::span<const double> counts, double pseudocount,
                 double mass = 1);
+  /// The same for a row that is only part of one: the cells from `first` on.
+  bool estimate_cells(std::size_t first, std::span<const double> counts, double pseudocount,
+                      double mass = 1);
   /// The logarithm of the prior that adding `pseudocount` stands for, less a constant.
   double log_prior(double pseudocount) const;
   /// State `order[i]` becomes state i.
@@ -60,6 +64,7 @@ struct Parameter {
   bool frozen = false;
   std::vector<bool> forbidden;
   Position position;  ///< Where it was given.
+  Names headings;     ///< For printing a table whose columns are not the data's.
 };
 
 /// The number of columns that these tables share, or 0 if none has values yet. Refuses the user's
@@ -68,6 +73,9 @@ std::size_t common_width(const std::vector<const Parameter*>& tables);
 
 /// An expected count below this is no evidence at all: what rests on it keeps its value.
 inline constexpr double negligible_weight = 1e-40;
+
+/// `value`, if the parameter's domain admits it. `typed` is where it came from.
+double checked_value(const Parameter& parameter, double value, const Setting& typed);
 
 /// Row `state` of a table as the user wrote it. A large table stands for each of its rows.
 const Setting& typed_row(const Setting& table, const States& states, std::size_t state);

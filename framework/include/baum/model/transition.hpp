@@ -59,6 +59,10 @@ class Transition : public ModelPart {
   /// Whether reordering the parameters is all that renumbering the states takes.
   virtual bool treats_states_alike() const { return false; }
 
+  /// Called on the untrained chain after a fit. True if it has taken on more inner states, because
+  /// `fitted`, a copy of it, had too few; the fit is then made again.
+  virtual bool make_room_for(const Transition& /*fitted*/) { return false; }
+
   /// out(j) = sum over i of in(i) * weight(i, j).
   virtual void forward(const ConstTile& in, const Block& covariates, const Tile& out) const;
   /// out(i) = sum over j of weight(i, j) * in(j).
@@ -74,13 +78,18 @@ class Transition : public ModelPart {
 
   /// `start`, and `end` if there is one. An override appends its own to these.
   std::vector<Parameter*> parameters() override;
-  /// Makes the start uniform unless it was given. An override calls this first.
+  /// Makes the start uniform and any end small, unless they were given. An override calls this
+  /// first.
   void adapt(std::span<const ColumnSummary> columns) override;
 
  protected:
-  /// The end probability that a state gets if none was given.
-  static constexpr double initial_end = 0.01;
+  friend class MoveTable;
 
+  /// Sets that state's end probability, if it may change, from how often it moved and ended.
+  /// Returns what is left for its edges.
+  double estimate_end(std::size_t from, double moved, double ended);
+  /// Sums counts by inner state into counts by the user's.
+  std::vector<double> by_outer_state(std::span<const double> counts) const;
   /// Whether training may change that state's end probability.
   bool learns_end(std::size_t from) const {
     return can_end_ && !end_.frozen && end_.allows(0, from);
