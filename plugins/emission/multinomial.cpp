@@ -1,5 +1,7 @@
 // Counts that share a total among the columns: p(x) = total! * product of probability^x / x!.
 
+#include <numeric>
+
 #include "baum/base/special.hpp"
 #include "baum/model/exponential_family.hpp"
 #include "baum/runtime/plugin.hpp"
@@ -38,13 +40,13 @@ class Multinomial final : public Copyable<Multinomial, Emission>, public KnownMo
           "a multinomial takes a column of counts for each outcome; for one column of outcomes, "
           "use categorical");
     if (!trials_) return specs;
-    const auto objection = [trials = *trials_](std::span<const double> row) {
+    const auto objection = [trials = *trials_](std::span<const double> row) -> std::string {
+      if (std::reduce(row.begin(), row.end()) == trials) return {};
       double total = 0;
       for (const double count : row) total += std::isnan(count) ? 0 : count;
-      return total == trials || (total < trials && std::isnan(sum(row)))
-                 ? ""
-                 : cat("has counts that sum to ", decimals(total, 0), ", and trials is ",
-                       decimals(trials, 0), "; if the totals differ, leave trials out");
+      if (total <= trials && std::isnan(sum(row))) return {};
+      return cat("has counts that sum to ", decimals(total, 0), ", and trials is ",
+                 decimals(trials, 0), "; if the totals differ, leave trials out");
     };
     specs[0].rule = std::make_shared<const RowRule>(RowRule{specs.size(), objection});
     return specs;

@@ -31,15 +31,19 @@ void Lanes::load(const Problem& problem, const Batch& batch) {
   labels_.open(problem.data.labels(), rows);
 }
 
-Tile Lanes::by_outer_state(std::size_t columns) {
-  return outer_table_.flat_tile(problem_->model.states().size(), columns);
+Tile Lanes::by_outer_state(Tile inner, Scratch<double>& memory) const {
+  return outer_.empty() ? inner : memory.flat_tile(problem_->model.states().size(), inner.columns);
+}
+
+void Lanes::spread(ConstTile table, Tile out) const {
+  for (std::size_t inner = 0; inner < outer_.size(); ++inner)
+    std::ranges::copy(table.row(outer_[inner]), out.row(inner).begin());
 }
 
 template <typename Fill>
-void Lanes::fill_table(std::size_t first_step, Tile out, double ruled_out, const Fill& fill) {
-  const std::size_t steps = out.columns / width_;
-  const Tile table = outer_.empty() ? out : by_outer_state(out.columns);
-  fill(observations_.at(first_step, steps), table);
+void Lanes::fill_table(std::size_t first_step, Tile table, double ruled_out, const Fill& fill) {
+  const std::size_t steps = table.columns / width_;
+  fill(observations_.at(first_step, steps));
   if (const Block known = labels_.at(first_step, steps); known.width() > 0) {
     const std::span<const State> labels = known.symbols(0);
     for (std::size_t state = 0; state < table.rows; ++state) {
@@ -48,9 +52,6 @@ void Lanes::fill_table(std::size_t first_step, Tile out, double ruled_out, const
         table(state, n) = is_allowed ? table(state, n) : ruled_out;
       }
     }
-  }
-  for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
-    std::ranges::copy(table.row(outer_[inner]), out.row(inner).begin());
   }
 }
 
@@ -70,32 +71,46 @@ void Lanes::report_not_a_number(std::size_t first_step, ConstTile table) const {
   }
 }
 
-void Lanes::log_evidence(std::size_t first_step, Tile out) {
-  fill_table(first_step, out, log_zero, [&](const Block& block, Tile table) {
+void Lanes::fill_logs(std::size_t first_step, Tile table) {
+  fill_table(first_step, table, log_zero, [&](const Block& block) {
     problem_->model.emission().log_densities(block, table);
     // The kernels would take NaN for an impossible observation, or for nothing at all.
     if (direct_ == nullptr && !is_below_infinity(table)) report_not_a_number(first_step, table);
   });
 }
 
+std::span<double> Lanes::shifts_from(std::size_t first_step, std::size_t columns) {
+  shifts_.resize(columns);
+  shifts_first_step_ = first_step;
+  return shifts_;
+}
+
+void Lanes::log_evidence(std::size_t first_step, Tile out) {
+  const Tile table = by_outer_state(out, outer_table_);
+  fill_logs(first_step, table);
+  spread(table, out);
+}
+
 void Lanes::evidence(std::size_t first_step, Tile out) {
+  const Tile table = by_outer_state(out, outer_table_);
   if (direct_ != nullptr) {
     shifts_.clear();
-    fill_table(first_step, out, 0,
-               [this](const Block& block, Tile table) { direct_->probabilities(block, table); });
-    return;
+    fill_table(first_step, table, 0,
+               [&](const Block& block) { direct_->probabilities(block, table); });
+  } else {
+    fill_logs(first_step, table);
+    exponentiate_columns(table, shifts_from(first_step, table.columns));
   }
-  log_evidence(first_step, out);
-  shifts_.resize(out.columns);
-  shifts_first_step_ = first_step;
-  exponentiate_columns(out, shifts_);
+  spread(table, out);
 }
 
 void Lanes::evidence(std::size_t first_step, Tile mantissas, Tile exponents) {
-  log_evidence(first_step, mantissas);
-  shifts_.resize(mantissas.columns);
-  shifts_first_step_ = first_step;
-  exponentiate_columns(mantissas, shifts_, exponents);
+  const Tile table = by_outer_state(mantissas, outer_table_);
+  const Tile powers = by_outer_state(exponents, outer_exponents_);
+  fill_logs(first_step, table);
+  exponentiate_columns(table, shifts_from(first_step, table.columns), powers);
+  spread(table, mantissas);
+  spread(powers, exponents);
 }
 
 void Lanes::add_log_divisors(std::size_t first_step, std::size_t end_step, PerLane& totals) const {
@@ -107,12 +122,10 @@ void Lanes::add_log_divisors(std::size_t first_step, std::size_t end_step, PerLa
 
 void Lanes::accumulate(std::size_t first_step, ConstTile weights, Statistics& statistics) {
   if (!outer_.empty()) {
-    const Tile folded = by_outer_state(weights.columns);
+    const Tile folded = outer_table_.flat_tile(problem_->model.states().size(), weights.columns);
     folded.fill(0);
-    for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
-      for (std::size_t n = 0; n < weights.columns; ++n)
-        folded(outer_[inner], n) += weights(inner, n);
-    }
+    for (std::size_t inner = 0; inner < outer_.size(); ++inner)
+      add_rows(weights.band(inner, 1), &folded(outer_[inner], 0));
     weights = folded;
   }
   problem_->model.emission().accumulate(observations_.at(first_step, weights.columns / width_),

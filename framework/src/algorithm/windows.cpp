@@ -37,7 +37,7 @@ std::size_t choose_windows(std::size_t steps, std::size_t core, std::size_t warm
     const std::size_t wanted = std::min(steps / core, most_seam_states / states);
     return (wanted / two_batches + 1) * two_batches;
   }
-  const std::size_t most = std::min(steps / (2 * warm_up), most_lanes);
+  const std::size_t most = std::min(steps / (3 * warm_up), most_lanes);
   return std::max(most - most % widest_vector, widest_vector);
 }
 

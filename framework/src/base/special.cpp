@@ -29,15 +29,11 @@ double log_gamma(double x) {
   return lgamma_r(x, &sign);
 }
 
-double log_factorial(double count) {
-  static const auto known = [] {
-    std::array<double, 1024> table{};
-    for (std::size_t n = 0; n < table.size(); ++n) table[n] = log_gamma(static_cast<double>(n + 1));
-    return table;
-  }();
-  return count >= 0 && count < known.size() ? known[static_cast<std::size_t>(count)]
-                                            : log_gamma(count + 1);
-}
+const std::array<double, 1024> small_log_factorials = [] {
+  std::array<double, 1024> table{};
+  for (std::size_t n = 0; n < table.size(); ++n) table[n] = log_gamma(static_cast<double>(n + 1));
+  return table;
+}();
 
 double digamma(double x) {
   namespace policies = boost::math::policies;
@@ -61,8 +57,8 @@ NegativeBinomialLogs::NegativeBinomialLogs(double mean, double dispersion)
       per_count_(std::log(mean) - (std::isinf(dispersion) ? 0 : std::log(dispersion + mean))),
       log_gamma_(log_gamma(dispersion)) {}
 
-double NegativeBinomialLogs::operator()(double count) const {
-  const double plain = at_zero_ + count * per_count_ - log_factorial(count);
+double NegativeBinomialLogs::without_factorial(double count) const {
+  const double plain = at_zero_ + count * per_count_;
   if (dispersion_ < far_out) return plain + log_gamma(dispersion_ + count) - log_gamma_;
   return std::isinf(dispersion_) ? plain : plain + log_gamma_rise(dispersion_, count);
 }

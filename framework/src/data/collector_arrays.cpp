@@ -100,8 +100,8 @@ void Collector::put_reals(std::size_t column, const Values& values) {
   }
   const ColumnSpec spec = target.spec;  // a copy stays in registers
   const Extent extent = extent_around(added);
-  if (spec.kind == ColumnKind::real && !extent.has_nan && spec.admits(extent.least) &&
-      spec.admits(extent.most)) {
+  const bool admits_between = spec.kind == ColumnKind::real || array.kind != 'f';
+  if (admits_between && !extent.has_nan && spec.admits(extent.least) && spec.admits(extent.most)) {
     return;
   }
   for (std::size_t row = 0; row < added.size; ++row) {

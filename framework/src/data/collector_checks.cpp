@@ -43,15 +43,14 @@ void Collector::note_gap(std::size_t column, std::size_t row) {
 }
 
 void Collector::check_rows() {
-  thread_local std::vector<double> row;
   for (; has_rules_ && checked_ < steps_; ++checked_) {
     for (std::size_t first = 0; first < columns_.size(); ++first) {
       const RowRule* const rule = columns_[first].spec.rule.get();
       if (rule == nullptr) continue;
-      row.clear();
+      row_.clear();
       for (const Column& column : std::span(columns_).subspan(first, rule->width))
-        row.push_back(column.numbers()[checked_]);
-      if (const std::string objection = rule->objection(row); !objection.empty())
+        row_.push_back(column.numbers()[checked_]);
+      if (const std::string objection = rule->objection(row_); !objection.empty())
         refuse(cat("this row ", describe_step(checked_), ' ', objection));
     }
   }

@@ -75,8 +75,11 @@ class NegativeBinomial final : public Copyable<NegativeBinomial, Emission>, publ
       tally::find_keys(counts, keys);
       small_[column].fill(keys, own);
       for (std::size_t n = 0; n < counts.size(); ++n) {
-        for (std::size_t state = 0; counts[n] >= tally::exact_counts && state < out.rows; ++state)
-          own(state, n) = terms_[column * out.rows + state](counts[n]);
+        if (!(counts[n] >= tally::exact_counts)) continue;
+        const double arrangements = log_factorial(counts[n]);
+        for (std::size_t state = 0; state < out.rows; ++state)
+          own(state, n) =
+              terms_[column * out.rows + state].without_factorial(counts[n]) - arrangements;
       }
       for (std::size_t state = 0; state < out.rows && column > 0; ++state)
         std::ranges::transform(out.row(state), own.row(state), &out(state, 0), std::plus());

@@ -44,11 +44,15 @@ class Lanes {
   void accumulate(std::size_t first_step, ConstTile weights, Statistics& statistics);
 
  private:
-  /// A table by outer state, for the emission of a chain that has inner states.
-  Tile by_outer_state(std::size_t columns);
+  /// `inner` itself, unless the chain has inner states: then room for a table by the user's.
+  Tile by_outer_state(Tile inner, Scratch<double>& memory) const;
+  /// From such a table to the inner states.
+  void spread(ConstTile table, Tile out) const;
+  void fill_logs(std::size_t first_step, Tile table);
+  std::span<double> shifts_from(std::size_t first_step, std::size_t columns);
   void report_not_a_number(std::size_t first_step, ConstTile table) const;
   template <typename Fill>
-  void fill_table(std::size_t first_step, Tile out, double ruled_out, const Fill& fill);
+  void fill_table(std::size_t first_step, Tile table, double ruled_out, const Fill& fill);
 
   const Problem* problem_ = nullptr;
   const DirectProbabilities* direct_ = nullptr;
@@ -60,6 +64,7 @@ class Lanes {
   Blocks covariates_;
   Blocks labels_;
   Scratch<double> outer_table_;
+  Scratch<double> outer_exponents_;
   Doubles shifts_;
   std::size_t shifts_first_step_ = 0;
 };

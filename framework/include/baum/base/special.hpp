@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 // Special functions. All are safe from any thread.
@@ -7,8 +8,11 @@
 namespace baum {
 
 double log_gamma(double x);
-/// Quick for small counts.
-double log_factorial(double count);
+extern const std::array<double, 1024> small_log_factorials;
+inline double log_factorial(double count) {
+  const bool is_small = count >= 0 && count < small_log_factorials.size();
+  return is_small ? small_log_factorials[static_cast<int>(count)] : log_gamma(count + 1);
+}
 double digamma(double x);
 /// log_gamma(x + gap) - log_gamma(x), and the same for digamma. They keep their digits at a large
 /// x.
@@ -22,7 +26,9 @@ class NegativeBinomialLogs {
  public:
   /// An infinite dispersion gives Poisson's.
   NegativeBinomialLogs(double mean, double dispersion);
-  double operator()(double count) const;
+  double operator()(double count) const { return without_factorial(count) - log_factorial(count); }
+  /// Leaves out the term that no parameter enters.
+  double without_factorial(double count) const;
 
  private:
   double dispersion_;

@@ -138,6 +138,7 @@ class Collector {
   Lags lags_;
   bool has_rules_ = false;
   std::size_t checked_ = 0;  ///< Rows that the rules have passed.
+  std::vector<double> row_;
   std::vector<Vocabulary> collected_;
   std::vector<Dataset::Source> sources_;
   std::vector<std::size_t> lengths_;  ///< By sequence, without the last run.
