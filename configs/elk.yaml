@@ -6,7 +6,7 @@
 # write.csv(moveHMM::elk_data, "elk.csv") saves them.
 
 data:
-  type: track                       # turns positions into `step` and `angle`
+  type: track                       # turns positions into `step_length` and `angle`
   coordinates: [Easting, Northing]
   unit: 1000                        # steps in kilometres
   sequence: ID
@@ -16,6 +16,6 @@ model:
   emission:
     type: product
     parts:
-      - {type: gamma, columns: [step], zero_mass: true}   # one elk once did not move at all
+      - {type: gamma, columns: [step_length], zero_mass: true}   # one step has length 0
       - {type: von_mises, columns: [angle]}
   transition: {type: logistic, columns: [dist_water]}

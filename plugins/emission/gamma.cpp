@@ -67,7 +67,10 @@ class Gamma final : public Copyable<Gamma, ExponentialFamily>, public KnownMomen
     return has_zeros_ ? zeros_.values(state, column) : 0;
   }
 
-  ColumnSpec support() const override { return {.least = has_zeros_ ? 0 : ColumnSpec::above_zero}; }
+  ColumnSpec support() const override {
+    return {.least = has_zeros_ ? 0 : ColumnSpec::above_zero,
+            .advice = has_zeros_ ? "" : "for zeros, set zero_mass: true"};
+  }
 
   void describe(std::span<const double> values, Tile features) const override {
     for (std::size_t n = 0; n < values.size(); ++n) {

@@ -18,15 +18,8 @@ class Precomputed final : public Copyable<Precomputed, Emission> {
   Precomputed(const Options& /*options*/, const Context& context) : Copyable(context) {}
 
   std::vector<ColumnSpec> columns(const Names& offered) const override {
-    const Names& names = states().vocabulary()->names();
-    const auto is_state = [&](const std::string& name) {
-      return states().vocabulary()->find(name) != missing_symbol;
-    };
-    const bool is_by_name =
-        states().are_named() && (offered.empty() || (offered.size() == names.size() &&
-                                                     std::ranges::all_of(offered, is_state)));
     std::vector<ColumnSpec> specs =
-        offered_columns(is_by_name ? names : offered, ColumnKind::real, names.size());
+        offered_columns(in_order(offered), ColumnKind::real, states().size());
     for (ColumnSpec& spec : specs) spec.least = log_zero;
     const auto objection = [](std::span<const double> row) {
       const auto is_missing = [](double value) { return std::isnan(value); };
@@ -58,6 +51,30 @@ class Precomputed final : public Copyable<Precomputed, Emission> {
   void accumulate(const Block& /*observations*/, ConstTile /*weights*/,
                   std::span<double> /*statistics*/) const override {}
   void update(std::span<double> /*statistics*/, Update& /*update*/) override {}
+
+ private:
+  /// By the states' names, in any letter case, if the columns have them all.
+  Names in_order(const Names& offered) const {
+    if (!states().are_named()) return offered;
+    if (offered.empty()) return states().vocabulary()->names();
+    Names ordered;
+    bool is_misplaced = false;
+    for (std::size_t state = 0; state < states().size(); ++state) {
+      auto found = std::ranges::find(offered, states()[state]);
+      if (found == offered.end())
+        found = std::ranges::find(offered, fold_case(states()[state]),
+                                  [](const std::string& name) { return fold_case(trim(name)); });
+      if (found == offered.end()) continue;
+      ordered.push_back(*found);
+      is_misplaced |= found - offered.begin() != static_cast<std::ptrdiff_t>(state);
+    }
+    if (!is_misplaced || offered == numbered(offered.size()) || offered.size() != states().size())
+      return offered;
+    if (ordered.size() == offered.size()) return ordered;
+    throw InputError(cat(
+        "the columns (", list_of(offered), ") have only some of the states' names (",
+        list_of(states().vocabulary()->names()), "), in another order; rename or reorder them"));
+  }
 };
 
 }  // namespace

@@ -25,13 +25,16 @@ class Product final : public Copyable<Product, Composite>, public KnownMoments {
   }
 
   std::vector<ColumnSpec> columns(const Names& offered) const override {
-    if (offered.size() > taken_.size()) {
-      throw InputError(cat("the parts take only ", list_of(taken_), ", and the data gives ",
-                           list_of(offered), "; see data.columns"));
-    }
     std::vector<ColumnSpec> specs;
     for (std::size_t part = 0; part < parts_.size(); ++part)
       std::ranges::copy(parts_[part]->columns(names_[part]), std::back_inserter(specs));
+    const auto is_wanted = [&](const std::string& name) {
+      return std::ranges::count(specs, name, &ColumnSpec::name) > 0;
+    };
+    if (offered.size() > taken_.size() && !std::ranges::all_of(offered, is_wanted)) {
+      throw InputError(cat("the parts take only ", list_of(taken_), ", and the data gives ",
+                           list_of(offered), "; see data.columns"));
+    }
     return specs;
   }
 

@@ -66,10 +66,13 @@ class StudentT final : public Copyable<StudentT, Emission>, public KnownMoments 
 
   void adapt(std::span<const ColumnSummary> columns) override {
     floors_ = for_each_column(columns, variance_floor);
-    means_.default_to(for_each_column(columns, std::mem_fn(&ColumnSummary::mean)), states());
+    means_.default_to(for_each_column(columns, std::mem_fn(&ColumnSummary::median)), states());
     scales_.default_to(
         for_each_column(columns,
-                        [](const auto& column) { return std::sqrt(starting_variance(column)); }),
+                        [](const auto& column) {
+                          const double deviation = std::sqrt(starting_variance(column));
+                          return column.robust_deviation > 0 ? column.robust_deviation : deviation;
+                        }),
         states());
     degrees_.default_to(std::vector(columns.size(), 5.0), states());
   }

@@ -44,7 +44,9 @@ class VonMises final : public Copyable<VonMises, ExponentialFamily> {
 
  private:
   // Wide enough for either usual range, however rounded, and narrow enough to catch degrees.
-  ColumnSpec support() const override { return {.least = -6.3, .most = 6.3}; }
+  ColumnSpec support() const override {
+    return {.least = -6.3, .most = 6.3, .advice = "angles are in radians"};
+  }
 
   void describe(std::span<const double> angles, Tile features) const override {
     for (std::size_t n = 0; n < angles.size(); ++n) {

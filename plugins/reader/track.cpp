@@ -8,7 +8,7 @@
 namespace baum {
 namespace {
 
-const Names derived = {"step", "angle"};
+const Names derived = {"step_length", "angle"};
 
 /// The positions of one track.
 class Track {
@@ -39,10 +39,12 @@ class Track {
 class TrackReader final : public Reader {
  public:
   static Declaration declaration() {
+    const char* const as_in_table = "As for `table`.";
     return {
         .name = "track",
         .summary =
-            "A table of positions on a plane, at even intervals. It offers `step`, the distance to "
+            "A table of positions on a plane, at even intervals. It offers `step_length`, the "
+            "distance to "
             "the next position, and `angle`, the turn made there.",
         .options =
             {{"coordinates", Type::names,
@@ -51,10 +53,16 @@ class TrackReader final : public Reader {
              {"unit", Type::number, "Steps are divided by this: 1000 turns metres into kilometres.",
               Setting::integer(1), 1e-100},
              {"columns", Type::names,
-              "The observations: `step`, `angle`, or columns of the table. Unset: those two."},
+              "The observations: `step_length`, `angle`, or columns of the table. Unset: those "
+              "two."},
              {"sequence", Type::text,
               "The column that names each row's track. Unset: one called `sequence`, if any."},
              {"labels", Type::text, "The column of known states."},
+             {"header", Type::flag, as_in_table},
+             {"missing", Type::names, as_in_table},
+             {"empty_rows", Type::text, as_in_table},
+             {"decimal", Type::text, as_in_table},
+             {"quotes", Type::flag, as_in_table},
              TextFile::encoding_option()},
         .example = "{type: track, coordinates: [east, north], unit: 1000, sequence: id}",
         .example_file = "id,east,north\np,0,0\np,300,400\np,900,400\nq,5,5\nq,5,70\n"};
@@ -106,8 +114,9 @@ class TrackReader final : public Reader {
     for (std::size_t column = 0; column < specs.size(); ++column) {
       if (is_derived(specs[column])) {
         const Track track(table.observations(), rows);
-        collector.put_number(
-            column, specs[column].name == "step" ? track.length(step) / unit_ : track.turn(step));
+        collector.put_number(column, specs[column].name == "step_length"
+                                         ? track.length(step) / unit_
+                                         : track.turn(step));
       } else if (const Column& own = *other++; !own.is_symbolic()) {
         collector.put_number(column, own.numbers()[row]);
       } else {

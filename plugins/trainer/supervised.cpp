@@ -41,7 +41,7 @@ class Supervised final : public Trainer {
     }
     const Stopwatch stopwatch;
     Random random = training.random;
-    model = seed_from_labels({model, data, training.executor}, random);
+    if (!training.goes_on) model = seed_from_labels({model, data, training.executor}, random);
     const Update update = update_fully(model, smoothing_, [&](const Model& current) {
       Statistics counts =
           count_paths({current, data, training.executor},

@@ -274,3 +274,48 @@ def test_covariates_drive_the_forecast_and_the_long_run(rng, command):
 def test_bad_chains_are_refused(block, cause):
     with pytest.raises(baum.InputError, match=cause):
         baum.HMM(3, "gaussian", transition=block).fit([1.0, 2, 3])
+
+
+@pytest.mark.parametrize("far", [1e4, 1e9])
+@pytest.mark.parametrize("is_labelled", [False, True])
+def test_a_far_covariate_that_agrees_moves_nothing(rng, far, is_labelled):
+    x, z = rng.normal(size=2000), [0]
+    x[1000] = far
+    for value in x[1:]:
+        z.append(z[-1] ^ (rng.random() < special.expit(-2 + (1 - 2 * z[-1]) * value)))
+    frame = pandas.DataFrame({"y": rng.normal(5 * np.array(z)), "x": x})
+    model = baum.HMM(2, "gaussian", transition={"type": "logistic", "columns": ["x"]})
+    found = model.fit(frame, labels=z if is_labelled else None).parameters_["transition"]
+    assert_allclose(found["slopes"]["x"], [[0, 1], [-1, 0]], atol=0.4)
+    assert np.diff(model.monitor_.history, prepend=-np.inf).min() > -1e-6
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_frozen_transition_keeps_its_end(rng, name):
+    end = np.array([0.05, 0.02, 0.1])
+    truth, frames, _ = simulate(name, rng, 60, 10, end)
+    assert_allclose(truth.set_params(frozen=["transition"]).fit(frames).endprob_, end)
+
+
+@pytest.mark.parametrize("durations", ["poisson", "negative_binomial"])
+def test_durations_find_the_niles_one_change(durations):
+    flow = pandas.read_csv("configs/data/nile.csv")["volume"]
+    model = baum.HMM(2, "gaussian", transition={"type": "semi_markov", "durations": durations})
+    assert list(np.flatnonzero(np.diff(model.fit(flow).predict(flow)))) == [27]
+    assert model.parameters_["transition"]["longest"] <= 101
+
+
+@pytest.mark.parametrize(("mean", "longest"), [(100, 50), (2e5, None), (3, 1), (3, 40)])
+def test_a_geometric_tail_keeps_the_mean(mean, longest):
+    block = {
+        "type": "semi_markov",
+        "probabilities": BETWEEN,
+        "durations": "poisson",
+        "means": [mean, 1, 9],
+        "longest": longest,
+    }
+    assert_allclose(
+        baum.HMM(3, EMISSION, start=START, transition=block).expected_stays(),
+        [mean, 1, 9],
+        rtol=1e-9,
+    )

@@ -268,3 +268,38 @@ def test_a_product_forecasts_and_samples_each_part(command):
     assert header[4:] == ["p(sky=dry)", "p(sky=wet)", "mean(calls)", "sd(calls)"]
     assert_allclose(np.array(row[4:], float), [0.8, 0.2, 2, np.sqrt(2 + 3)])
     assert_allclose(model.forecast(Path("x.tsv")).mean, [[np.nan, np.nan, 2]])
+
+
+def stays(rng, steps, states=2):
+    return np.cumsum(rng.random(steps) < 0.05) % states
+
+
+def test_precomputed_columns_keep_their_states(rng):
+    import pandas
+
+    y = rng.normal(10 * stays(rng, 500))
+    x = np.column_stack([-((y - 10) ** 2) / 2, -(y**2) / 2, y])
+    parts = [{"type": "precomputed", "columns": [0, 1]}, {"type": "gaussian", "columns": [2]}]
+    model = baum.HMM(2, {"type": "product", "parts": parts}).fit(x)
+    assert_allclose(model.score(x), model.monitor_.log_likelihood)
+    named = baum.HMM(["off", "on"], "precomputed", **CHAIN)
+    assert list(named.predict(pandas.DataFrame({"On": [0.0], " OFF": [-9.0]}))) == ["on"]
+    with pytest.raises(baum.InputError, match="rename or reorder"):
+        named.predict(pandas.DataFrame({"on": [0.0], "of": [-9.0]}))
+
+
+@pytest.mark.parametrize("outliers", [[999_999], [1e6, -1e6]])
+def test_outliers_do_not_hide_the_states(rng, outliers):
+    y = 5 * stays(rng, 1000) + rng.standard_t(4, 1000)
+    y[100 : 100 + len(outliers)] = outliers
+    assert_allclose(baum.HMM(2, "student_t").fit(y).means_, [[0], [5]], atol=0.4)
+
+
+def test_huge_counts_keep_their_digits(rng):
+    x = rng.negative_binomial(20, 20 / (20 + 1e9 * (1 + stays(rng, 1000))))
+    model = baum.HMM(2, "negative_binomial").fit(x)
+    assert model.monitor_.converged
+    model.startprob_ = [1, 0]
+    mean, dispersion = model.means_[0, 0], model.dispersions_[0, 0]
+    expected = np.log(stats.nbinom.pmf(x[:9], dispersion, dispersion / (mean + dispersion)))
+    assert_allclose(model.score_sequences(x[:9], [1] * 9), expected, atol=1e-6)

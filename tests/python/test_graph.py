@@ -120,3 +120,22 @@ def test_a_run_keeps_its_graphviz_edges_and_a_model_names_only_its_neighbours(co
     ]:
         (tmp_path / "chain.dot").write_text(text)
         assert cause in command("run", "config.yaml", status=2)
+
+
+def test_a_strict_graph_keeps_its_loops(tmp_path):
+    (tmp_path / "s.dot").write_text(
+        "Strict digraph { 0 -> 0 [label=0.9]; 0 -> 1 [label=0.1]; 1 -> 1 [label=1] }"
+    )
+    transition = {"type": "graph", "graphviz": "s.dot"}
+    model = baum.HMM(2, {"type": "poisson", "rates": [1, 2]}, start=[1, 0], transition=transition)
+    assert np.array_equal(model.transmat_, [[0.9, 0.1], [0, 1]])
+
+
+@pytest.mark.parametrize("topology", ["left_to_right", "banded", "cyclic"])
+def test_clusters_go_to_the_states_that_the_edges_suit(rng, topology):
+    moves = {"left_to_right": [1] * 5, "cyclic": [1] * 60, "banded": [1] * 5 + [-1] * 5}[topology]
+    visits = np.cumsum([0, *moves * (6 if topology == "banded" else 1)]) % 6
+    means = 4.0 * rng.permutation(6)
+    x = rng.normal(means[np.repeat(visits, rng.integers(10, 90, len(visits)))])
+    model = baum.HMM(6, "gaussian", transition={"type": "graph", "topology": topology}).fit(x)
+    assert np.abs(np.sort(model.means_.ravel()) - np.sort(means)).max() < 1.2

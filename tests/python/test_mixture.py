@@ -114,3 +114,29 @@ class Waits(baum.Emission):
 def test_bad_mixtures_are_refused(keys, cause):
     with pytest.raises(baum.InputError, match=cause):
         baum.HMM(2, {"type": "mixture", **keys}).fit([1, 2, 3, 4])
+
+
+def test_many_components_are_found_from_labels(rng):
+    centres = 6 * rng.permutation(np.mgrid[:4, :3].reshape(2, -1).T).reshape(2, 6, 2)
+    states = np.arange(2000) // 50 % 2
+    x = rng.normal(centres[states, rng.integers(6, size=2000)], 0.7)
+    model = baum.HMM(2, {"type": "mixture", "components": 6}).fit(x, labels=states)
+    gaps = np.linalg.norm(model.means_[:, :, None] - centres[:, None], axis=3)
+    assert gaps.min(1).max() < 0.5
+
+
+def test_components_without_values_part_beside_one_that_has_them(rng):
+    of = [{"means": [0]}, "gaussian", "gaussian"]
+    x = rng.normal(8 * rng.integers(3, size=900))
+    model = baum.HMM(1, {"type": "mixture", "of": of}).fit(x)
+    assert_allclose(np.sort(model.means_.ravel()), [0, 8, 16], atol=0.4)
+    with pytest.raises(AttributeError, match="parts"):
+        model.means_ = [[0]]
+
+
+def test_states_whose_modes_are_interleaved_are_found(rng):
+    states = np.cumsum(rng.random(3000) < 0.02) % 2
+    centres = np.array([[0, 30, 40], [10, 20, 50]])
+    x = rng.normal(centres[states, rng.integers(3, size=3000)])
+    model = baum.HMM(2, {"type": "mixture", "components": 3}).fit(x)
+    assert_allclose(model.means_[..., 0], centres, atol=0.3)

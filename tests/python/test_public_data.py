@@ -39,7 +39,7 @@ def test_a_track_gives_steps_and_turns(tmp_path):
     )
     steps = pandas.DataFrame(
         {
-            "step": [3, 4, 0, 5, None, 2, 1, None],
+            "step_length": [3, 4, 0, 5, None, 2, 1, None],
             "angle": np.pi * np.array([None, 0.5, *[None] * 4, -0.5, None], float),
         }
     )

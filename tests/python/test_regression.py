@@ -137,3 +137,21 @@ def test_a_sample_starts_at_its_level():
     }
     model = baum.HMM(1, emission, start=[1], transition={"probabilities": [[1]]})
     assert abs(model.sample(1)[0].item() - 1000) < 6
+
+
+def test_a_walk_whose_drift_switches(rng):
+    drifts = 3 * (np.cumsum(rng.random(1500) < 0.05) % 2) - 1
+    model = baum.HMM(2, {"type": "regression", "lags": 1}).fit(rng.normal(drifts, 0.5).cumsum())
+    assert_allclose(model.intercepts_, [[-1], [2]], atol=0.3)
+
+
+def test_a_far_forecast_after_a_gap_keeps_its_spread():
+    emission = {
+        "type": "regression",
+        "covariates": [1],
+        "intercepts": [1e9],
+        "slopes": [1],
+        "variances": [4],
+    }
+    model = baum.HMM(1, emission, start=[1], transition={"probabilities": [[1]]})
+    assert_allclose(model.forecast(np.array([[1e9, 0], [np.nan, 0]]), covariates=[3]).sd, [[2]])

@@ -180,6 +180,14 @@ class Estimator:
             self.variances_ = _diagonals(np.asarray(value, float))
         elif name.endswith("_") and not hasattr(type(self), name):
             place, table = _PLACES.get(name, ("emission", name[:-1])), np.array(value, float)
+            if (
+                _types(self.emission)[0] in ("mixture", "product")
+                and place[0] == "emission"
+                and name != "weights_"
+            ):
+                raise AttributeError(
+                    f"{name} belongs to the emission's parts; give it in `emission`"
+                )
             self._assigned = {**self._assigned, place: table}
             self._fitted = self._fitted and _with(self._fitted, place, table)
             self._free_parameters = None

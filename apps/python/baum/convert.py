@@ -34,7 +34,10 @@ def _emission_of(model: Any) -> tuple[dict[str, Any], dict[str, str]]:
     """The emission's block, and the names of its tables by hmmlearn's letter for each."""
     classes = [base.__name__ for base in type(model).__mro__]
     if "CategoricalHMM" in classes or "MultinomialHMM" in classes:
-        block = {"type": "categorical", "probabilities": np.array(model.emissionprob_)}
+        block: dict[str, Any] = {
+            "type": "categorical",
+            "probabilities": np.array(model.emissionprob_),
+        }
         if "MultinomialHMM" in classes:
             block |= {
                 "type": "multinomial",

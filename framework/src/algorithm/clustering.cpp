@@ -3,40 +3,52 @@
 #include <cmath>
 #include <numeric>
 
+#include "algorithm/arrangement.hpp"
+#include "baum/base/k_means.hpp"
+
 namespace baum {
 namespace {
 
 constexpr std::size_t symbol_features = 12;
 constexpr std::size_t most_points = 3000;
 constexpr std::size_t most_sampled_steps = 300'000;
-constexpr int refinements = 8;
+constexpr std::size_t most_cells = 64;
+constexpr std::size_t most_arranged = 2000;
 constexpr double refined_share = 0.6;
-constexpr int seed_candidates = 4;
+/// In robust deviations: where clipped values end, and how wide a column must be to need that.
+constexpr double clipped_reach = 3;
 
-double squared_distance(std::span<const double> a, std::span<const double> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
-                               [](double x, double y) { return (x - y) * (x - y); });
+/// A lagged column tells most as the change since then.
+double value_at(std::span<const Column> columns, std::size_t column, std::size_t row) {
+  const ColumnSpec& spec = columns[column].spec;
+  const double value = columns[column].numbers()[row];
+  return spec.lag == 0 ? value : columns[column - spec.source_offset].numbers()[row] - value;
 }
 
-void add_to(std::span<double> total, std::span<const double> values) {
-  std::ranges::transform(total, values, total.begin(), std::plus());
-}
-
-/// Sets each centre that has members to their mean.
-void average_into(Matrix& centres, const Matrix& sums, const std::vector<double>& members) {
-  for (std::size_t state = 0; state < centres.rows(); ++state) {
-    if (members[state] == 0) continue;
-    std::ranges::transform(sums.row(state), centres.row(state).begin(),
-                           [&](double total) { return total / members[state]; });
+ColumnSummary summarise_changes(const Dataset& data, std::size_t column) {
+  Column changes;
+  const std::size_t stride = data.steps() / most_points + 1;
+  for (const Sequence& sequence : data.sequences()) {
+    for (std::size_t step = sequence.length / 2 % stride; step < sequence.length; step += stride)
+      changes.reals.push_back(value_at(data.observations(), column, sequence.first + step));
   }
+  const Dataset sample({.observations = {changes}}, std::array{changes.size()});
+  return sample.summarise(sample.observations())[0];
 }
 
 }  // namespace
 
-WindowClusters::WindowClusters(const Problem& problem, std::size_t window, Random& random)
-    : data_(problem.data), window_(window) {
-  for (const ColumnSummary& column : data_.summarise(data_.observations())) {
+void WindowClusters::choose_scales(Random& random) {
+  std::optional<bool> clips;
+  for (ColumnSummary& column : data_.summarise(data_.observations())) {
+    if (column.spec.lag > 0) column = summarise_changes(data_, scales_.size());
     Scale scale{column.mean, column.variance > 0 ? std::sqrt(column.variance) : 1};
+    // Far values may be a state of their own or outliers that hide the states, so restarts try
+    // both.
+    if (column.robust_deviation > 0 && scale.unit > clipped_reach / 2 * column.robust_deviation) {
+      if (!clips) clips = random.below(2) == 0;
+      if (*clips) scale = {column.median, column.robust_deviation, clipped_reach};
+    }
     if (column.spec.kind == ColumnKind::symbol) {
       scale.directions = Matrix(column.spec.symbols->size(), symbol_features);
       for (double& value : scale.directions.flat()) {
@@ -46,26 +58,79 @@ WindowClusters::WindowClusters(const Problem& problem, std::size_t window, Rando
     width_ += column.spec.kind == ColumnKind::symbol ? symbol_features : 2;
     scales_.push_back(std::move(scale));
   }
-  features_.resize(width_);
-  centres_ = Matrix(problem.model.states().size(), width_);
-  const Matrix points = sample_windows(random);
-  const std::vector<bool> labelled = place_labelled_centres();
-  place_other_centres(points, labelled, random);
-  // Refined centres tend to agree from one restart to the next, so some restarts go without.
-  if (random.uniform() < refined_share) refine_centres(points, labelled);
-  // Where it matters which states are neighbours, neighbouring levels are a good guess.
-  if (!problem.model.transition().treats_states_alike() && data_.labels().empty() &&
-      random.below(2) == 0)
-    sort_centres();
 }
 
-void WindowClusters::sort_centres() {
-  std::vector<std::vector<double>> rows;
-  for (std::size_t state = 0; state < centres_.rows(); ++state)
-    rows.emplace_back(centres_.row(state).begin(), centres_.row(state).end());
-  std::ranges::sort(rows);
-  for (std::size_t state = 0; state < rows.size(); ++state)
-    std::ranges::copy(rows[state], centres_.row(state).begin());
+WindowClusters::WindowClusters(const Dataset& data, std::size_t cells, Random& random)
+    : data_(data), window_(1) {
+  choose_scales(random);
+  features_.resize(width_);
+  centres_ = Matrix(cells, width_);
+  const Matrix points = sample_windows(random);
+  k_means::place(points, std::vector<bool>(cells), random, centres_);
+  k_means::refine(points, std::vector<bool>(cells), centres_);
+}
+
+WindowClusters::WindowClusters(const Problem& problem, std::size_t window, Random& random)
+    : data_(problem.data), window_(window) {
+  const std::size_t states = problem.model.states().size();
+  const std::size_t modes = problem.model.emission().modes();
+  if (window > 1 && modes > 1 && random.below(4) > 0) {
+    width_ = std::min(2 * states * modes, most_cells);
+    cells_ = std::make_unique<WindowClusters>(data_, width_, random);
+  } else {
+    choose_scales(random);
+  }
+  features_.resize(width_);
+  centres_ = Matrix(states, width_);
+  const Matrix points = sample_windows(random);
+  const std::vector<bool> labelled = place_labelled_centres();
+  k_means::place(points, labelled, random, centres_);
+  // Refined centres tend to agree from one restart to the next, so some restarts go without.
+  if (random.uniform() < refined_share) k_means::refine(points, labelled, centres_);
+  const Transition& transition = problem.model.transition();
+  const bool is_sparse =
+      transition.outer_states().empty() && problem.model.has_few_edges(states * states - 1);
+  if (is_sparse && data_.labels().empty() && states <= most_arranged)
+    arrange_centres(transition, random);
+}
+
+// Where it matters which states are neighbours, it matters which cluster each gets.
+void WindowClusters::arrange_centres(const Transition& transition, Random& random) {
+  const std::size_t size = centres_.rows();
+  Matrix moves(size, size);
+  std::vector<double> times(size);
+  std::vector<double> counts(size, 1e-9);
+  // A brief visit may be a move or only noise, so restarts differ in how brief a one counts.
+  const std::size_t least_run = 1 + random.below(window_ == 1 ? 6 : 2);
+  for (std::size_t seen = 0; const Sequence& sequence : data_.sequences()) {
+    State settled = missing_symbol;
+    State before = missing_symbol;
+    for (std::size_t step = 0, run = 0; step < sequence.length && seen < most_sampled_steps;
+         step += window_, ++seen) {
+      const State now = state_at(sequence, step);
+      run = now == std::exchange(before, now) ? run + 1 : 1;
+      if (run < least_run) continue;
+      if (now != settled && settled != missing_symbol) ++moves(settled, now);
+      settled = now;
+      times[now] += static_cast<double>(step) / static_cast<double>(sequence.length);
+      ++counts[now];
+    }
+  }
+  described_row_ = -1;
+
+  std::vector<std::size_t> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  const double choice = random.uniform();
+  if (choice < 0.5) {
+    order = arrange(moves, transition, random);
+  } else {  // by when they come, or else by level
+    std::ranges::stable_sort(order, {}, [&](std::size_t own) {
+      return choice < 0.85 ? times[own] / counts[own] : centres_(own, 0);
+    });
+  }
+  const Matrix before = centres_;
+  for (std::size_t state = 0; state < size; ++state)
+    std::ranges::copy(before.row(order[state]), centres_.row(state).begin());
 }
 
 void WindowClusters::describe(const Sequence& sequence, std::size_t step,
@@ -73,6 +138,13 @@ void WindowClusters::describe(const Sequence& sequence, std::size_t step,
   const std::size_t first = step - step % window_;
   const std::size_t end = sequence.first + std::min(first + window_, sequence.length);
   std::ranges::fill(features, 0);
+  if (cells_) {
+    const std::size_t steps = end - sequence.first - first;
+    for (std::size_t own = first; own < first + steps; ++own)
+      ++features[cells_->state_at(sequence, own)];
+    // Square roots keep a state's commonest mode from hiding its others.
+    for (double& feature : features) feature = std::sqrt(feature / static_cast<double>(steps));
+  }
   for (std::size_t column = 0; column < scales_.size(); ++column) {
     const Scale& scale = scales_[column];
     const Column& values = data_.observations()[column];
@@ -84,9 +156,11 @@ void WindowClusters::describe(const Sequence& sequence, std::size_t step,
       if (is_symbolic) {
         const Symbol symbol = values.symbols[row];
         if (symbol == missing_symbol) continue;
-        add_to(own, scale.directions.row(symbol));
+        std::ranges::transform(own, scale.directions.row(symbol), own.begin(), std::plus());
       } else {
-        const double value = (values.numbers()[row] - scale.mean) / scale.unit;
+        const double value =
+            std::clamp((value_at(data_.observations(), column, row) - scale.mean) / scale.unit,
+                       -scale.reach, scale.reach);
         if (std::isnan(value)) continue;
         own[0] += value;
         own[1] += value * value;
@@ -115,89 +189,35 @@ Matrix WindowClusters::sample_windows(Random& random) const {
 }
 
 std::vector<bool> WindowClusters::place_labelled_centres() {
-  Matrix sums(centres_.rows(), width_);
-  std::vector<double> members(centres_.rows());
+  k_means::Averages averages(centres_);
   for (const Column& labels : data_.labels()) {
     for (const Sequence& sequence : data_.sequences()) {
       for (std::size_t step = 0; step < sequence.length; ++step) {
         const State state = labels.symbols[sequence.first + step];
         if (state == missing_symbol) continue;
         state_at(sequence, step);  // for its features
-        add_to(sums.row(state), features_);
-        ++members[state];
+        averages.add(state, features_);
       }
     }
   }
   described_row_ = -1;
-  average_into(centres_, sums, members);
-  return {members.begin(), members.end()};
-}
-
-// Greedy k-means++: of a few points drawn far from the centres so far, the one that helps most.
-void WindowClusters::place_other_centres(const Matrix& points, const std::vector<bool>& placed,
-                                         Random& random) {
-  std::vector<double> distances(points.rows(), HUGE_VAL);
-  const auto nearer = [&](std::span<const double> centre) {
-    std::vector<double> result = distances;
-    for (std::size_t point = 0; point < points.rows(); ++point) {
-      result[point] = std::min(result[point], squared_distance(points.row(point), centre));
-    }
-    return result;
-  };
-  for (std::size_t state = 0; state < centres_.rows(); ++state) {
-    if (placed[state]) distances = nearer(centres_.row(state));
-  }
-  std::vector<double> totals(points.rows());
-  for (std::size_t state = 0; state < centres_.rows(); ++state) {
-    if (placed[state]) continue;
-    std::partial_sum(distances.begin(), distances.end(), totals.begin());
-    const bool is_weighted = totals.back() > 0 && std::isfinite(totals.back());
-    std::vector<double> best;
-    for (int candidate = 0; candidate < (is_weighted ? seed_candidates : 1); ++candidate) {
-      const auto centre =
-          points.row(is_weighted ? random.pick(totals) : random.below(points.rows()));
-      std::vector<double> trial = nearer(centre);
-      if (!best.empty() && sum(trial) >= sum(best)) continue;
-      best = std::move(trial);
-      std::ranges::copy(centre, centres_.row(state).begin());
-    }
-    distances = std::move(best);
-  }
-}
-
-void WindowClusters::refine_centres(const Matrix& points, const std::vector<bool>& fixed) {
-  for (int round = 0; round < refinements; ++round) {
-    Matrix sums(centres_.rows(), width_);
-    std::vector<double> members(centres_.rows());
-    for (std::size_t point = 0; point < points.rows(); ++point) {
-      const State state = nearest(points.row(point));
-      if (fixed[state]) continue;
-      add_to(sums.row(state), points.row(point));
-      ++members[state];
-    }
-    average_into(centres_, sums, members);
-  }
-}
-
-State WindowClusters::nearest(std::span<const double> features) const {
-  State best = 0;
-  double least = HUGE_VAL;
-  for (std::size_t state = 0; state < centres_.rows(); ++state) {
-    if (const double distance = squared_distance(features, centres_.row(state)); distance < least) {
-      least = distance;
-      best = static_cast<State>(state);
-    }
-  }
-  return best;
+  return averages.move(centres_);
 }
 
 State WindowClusters::state_at(const Sequence& sequence, std::size_t step) {
   if (const std::size_t row = sequence.first + step - step % window_; row != described_row_) {
     describe(sequence, step, features_);
     described_row_ = row;
-    described_state_ = nearest(features_);
+    described_state_ = static_cast<State>(k_means::nearest(centres_, features_));
   }
-  return described_state_;
+  if (!cells_) return described_state_;
+  // A window that spans a change of state would lend each state the other's modes.
+  const State cell = cells_->state_at(sequence, step);
+  State likeliest = described_state_;
+  for (State state = 0; state < static_cast<State>(centres_.rows()); ++state)
+    likeliest = centres_(state, cell) > centres_(likeliest, cell) ? state : likeliest;
+  return centres_(likeliest, cell) > 1.5 * centres_(described_state_, cell) ? likeliest
+                                                                            : described_state_;
 }
 
 }  // namespace baum

@@ -10,6 +10,8 @@ namespace baum {
 class WindowClusters {
  public:
   WindowClusters(const Problem& problem, std::size_t window, Random& random);
+  /// Groups single steps into so many cells, which have nothing to do with states.
+  WindowClusters(const Dataset& data, std::size_t cells, Random& random);
 
   /// The state of the window that holds this step. Consecutive steps share the work.
   State state_at(const Sequence& sequence, std::size_t step);
@@ -19,20 +21,22 @@ class WindowClusters {
   struct Scale {
     double mean = 0;
     double unit = 1;
-    Matrix directions;  ///< For symbols: a random point for each.
+    double reach = HUGE_VAL;  ///< In those units. Values beyond it count as that far.
+    Matrix directions;        ///< For symbols: a random point for each.
   };
 
+  void choose_scales(Random& random);
   void describe(const Sequence& sequence, std::size_t step, std::span<double> features) const;
   Matrix sample_windows(Random& random) const;
   std::vector<bool> place_labelled_centres();
-  void place_other_centres(const Matrix& points, const std::vector<bool>& placed, Random& random);
-  void refine_centres(const Matrix& points, const std::vector<bool>& fixed);
-  void sort_centres();
-  State nearest(std::span<const double> features) const;
+  void arrange_centres(const Transition& transition, Random& random);
 
   const Dataset& data_;
   std::size_t window_;
   std::vector<Scale> scales_;
+  /// In their place, where a state has several modes: a window is known by the cells that it
+  /// visits.
+  std::unique_ptr<WindowClusters> cells_;
   std::size_t width_ = 0;
   Matrix centres_;
   std::vector<double> features_;

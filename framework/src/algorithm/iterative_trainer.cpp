@@ -72,7 +72,7 @@ class IterativeTrainer::Attempt {
 
   void start() {
     Random random = training_->random.child(index_);
-    Model seeded = seed_model(*problem_, index_, random);
+    Model seeded = training_->goes_on ? problem_->model : seed_model(*problem_, index_, random);
     ascent_ = trainer_->begin(std::move(seeded), *training_, random);
   }
 
@@ -168,8 +168,10 @@ void IterativeTrainer::race(std::span<Attempt*> ranked, std::size_t horizon,
 
 Outcome IterativeTrainer::train(Model model, const Training& training) const {
   const Problem problem(model, training.data, training.executor);
-  const bool is_searching = restarts_ == 0 && model.needs_guesses();
-  const std::size_t count = is_searching ? default_restarts : std::max<std::size_t>(restarts_, 1);
+  const bool is_searching = !training.goes_on && restarts_ == 0 && model.needs_guesses();
+  const std::size_t count = is_searching       ? default_restarts
+                            : training.goes_on ? 1
+                                               : std::max<std::size_t>(restarts_, 1);
   const std::size_t size =
       model.transition().statistics_size() + model.emission().statistics_size();
   require_memory(32.0 * static_cast<double>(size * count), count_of(count, "restart"));

@@ -26,7 +26,10 @@ LinearForecast::LinearForecast(const Problem& problem, std::size_t sequence,
   known(0, 0) = 1;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     const ColumnSpec& spec = columns_[column].spec;
-    const double level = columns_[column - spec.source_offset].numbers()[last];
+    const Numbers source = columns_[column - spec.source_offset].numbers();
+    std::size_t latest = last;
+    while (latest > problem.data[sequence].first && std::isnan(source[latest])) --latest;
+    const double level = source[latest];
     origin_[column] = spec.is_covariate() || std::isnan(level) ? 0 : level;
     if (!spec.is_input) responses_.push_back(column);
     if (spec.lag == 0) continue;

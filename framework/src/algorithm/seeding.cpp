@@ -91,10 +91,13 @@ class Guess {
   std::optional<WindowClusters> clusters_;
 };
 
-/// Whether what the user gave of the emission already tells the states apart.
-bool is_informed(const Emission& emission) {
-  const std::vector<const Parameter*> parameters = emission.view_parameters();
-  return parameters.empty() || parameters.front()->given;
+/// Not if what the user gave already tells the states apart, since a guess could exchange their
+/// roles. With that frozen it cannot, and every other restart tries.
+bool should_guess_states(const Emission& emission, std::size_t restart) {
+  if (!emission.treats_states_alike()) return false;
+  const std::vector<const Parameter*> tables = emission.view_parameters();
+  return !tables.front()->given || (tables.front()->frozen && restart % 2 == 1 &&
+                                    !std::ranges::all_of(tables, &Parameter::given));
 }
 
 void for_each_guess(const Problem& problem, Guess& guess, const WeightedData::Visit& visit) {
@@ -149,7 +152,8 @@ Model seed_model(const Problem& problem, std::size_t restart, Random& random) {
   if (!model.needs_guesses()) return model;
   const Plan plan = choose_plan(problem, restart);
   model.transition().initialise(plan.stay, random);
-  seed_emission(model.emission(), problem, plan, random, !is_informed(model.emission()));
+  seed_emission(model.emission(), problem, plan, random,
+                should_guess_states(model.emission(), restart));
   model.refresh();
   return model;
 }

@@ -104,6 +104,12 @@ class Emitter {
 void sample(const Model& model, std::size_t sequences, std::size_t length, Random& random,
             const std::function<void(const Sampled&)>& sink, const Dataset* covariates) {
   model.require_complete();
+  const Names given_names = Collector(model.covariate_request()).covariates();
+  for (const ColumnSpec& spec : model.emission().columns({})) {
+    if (!spec.is_input && std::ranges::count(given_names, spec.name) > 0)
+      throw InputError(
+          cat("cannot sample: ", quote(spec.name), " is both an observation and a covariate"));
+  }
   Future future(model, covariates);
   if (future.sequences() > 1 && future.sequences() != sequences) {
     throw InputError(covariates->position(0).at(0), cat("the covariates have ", future.sequences(),

@@ -38,6 +38,22 @@ void require_transitions(const Model& model, const Training& training) {
       "check data.sequence; to split words into letters, set data.split=characters");
 }
 
+/// Each further stage is recorded as one more restart.
+void train_while_growing(const Trainer& trainer, Training training, Outcome& outcome) {
+  training.goes_on = true;
+  // Over several processes this is an upper bound, which they all agree on.
+  auto longest = static_cast<double>(
+      std::ranges::max(training.data.sequences(), {}, &Sequence::length).length);
+  training.executor.sum_over_processes({&longest, 1});
+  while (outcome.model.transition().grow(static_cast<std::size_t>(longest))) {
+    outcome.model.refresh();
+    std::vector<Restart> earlier = std::move(outcome.restarts);
+    outcome = trainer.train(std::move(outcome.model), training);
+    outcome.best += earlier.size();
+    outcome.restarts.insert(outcome.restarts.begin(), earlier.begin(), earlier.end());
+  }
+}
+
 /// Names the states that had the numbers `former` before they were put in `order`.
 template <typename Range>
 std::string name_states(const States& states, const std::vector<std::size_t>& order,
@@ -85,11 +101,8 @@ Outcome fit(const Trainer& trainer, Model model, const Training& training) {
     model.adapt(training.data);
   }
   model.require_complete();
-  Outcome outcome = trainer.train(model, training);
-  while (trainer.learns() && model.transition().make_room_for(outcome.model.transition())) {
-    model.refresh();
-    outcome = trainer.train(model, training);
-  }
+  Outcome outcome = trainer.train(std::move(model), training);
+  if (trainer.learns()) train_while_growing(trainer, training, outcome);
   std::vector<std::size_t> order(outcome.model.states().size());
   std::iota(order.begin(), order.end(), 0);
   if (training.data.labels().empty()) order = outcome.model.sort_states();
@@ -99,7 +112,11 @@ Outcome fit(const Trainer& trainer, Model model, const Training& training) {
 
 Update update_fully(Model& model, double default_pseudocount,
                     const std::function<Statistics(const Model&)>& gather) {
-  const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-10 * std::abs(a); };
+  const auto within = [](double share) {
+    return [share](double a, double b) {
+      return std::abs(a - b) <= share * std::abs(a) + negligible_weight;
+    };
+  };
   std::vector<double> before;
   for (int pass = 1;; ++pass) {
     Update update{default_pseudocount};
@@ -108,7 +125,10 @@ Update update_fully(Model& model, double default_pseudocount,
     bool goes_on = update.unfinished;
     if (update.is_gradual) {
       std::vector<double> after = values_of(model);
-      goes_on |= !std::ranges::equal(before, after, is_near);
+      goes_on |= !std::ranges::equal(before, after, within(1e-10));
+      if (pass == most_passes && !std::ranges::equal(before, after, within(1e-3)))
+        log_notice(cat("some parameters were still changing after ", most_passes,
+                       " passes over the labelled data"));
       before = std::move(after);
     }
     if (!goes_on || pass == most_passes) return update;

@@ -15,6 +15,9 @@ namespace {
 /// From here on, the short series below are exact to rounding.
 constexpr double far_out = 256;
 
+double stirling(double x) {
+  return (x - 0.5) * (std::log(x) - 1) + 0.5 * (std::log(2 * std::numbers::pi) - 1);
+}
 /// What Stirling's formula leaves out of log_gamma, and its logarithm out of digamma.
 double log_gamma_rest(double x) { return (1 / 12.0 - 1 / (360 * x * x)) / x; }
 double digamma_rest(double x) { return -(0.5 + (1 / 12.0 - 1 / (120 * x * x)) / x) / x; }
@@ -22,9 +25,7 @@ double digamma_rest(double x) { return -(0.5 + (1 / 12.0 - 1 / (120 * x * x)) / 
 }  // namespace
 
 double log_gamma(double x) {
-  if (x >= far_out)
-    return (x - 0.5) * (std::log(x) - 1) + 0.5 * (std::log(2 * std::numbers::pi) - 1) +
-           log_gamma_rest(x);
+  if (x >= far_out) return stirling(x) + log_gamma_rest(x);
   int sign = 0;
   return lgamma_r(x, &sign);
 }
@@ -52,13 +53,30 @@ double digamma_rise(double x, double gap) {
 }
 
 NegativeBinomialLogs::NegativeBinomialLogs(double mean, double dispersion)
-    : dispersion_(dispersion),
+    : mean_(mean),
+      dispersion_(dispersion),
       at_zero_(std::isinf(dispersion) ? -mean : -dispersion * std::log1p(mean / dispersion)),
       per_count_(std::log(mean) - (std::isinf(dispersion) ? 0 : std::log(dispersion + mean))),
       log_gamma_(log_gamma(dispersion)) {}
 
-double NegativeBinomialLogs::without_factorial(double count) const {
-  const double plain = at_zero_ + count * per_count_;
+// Loader's saddle-point form, in which the terms of size count * log(count) have cancelled.
+double NegativeBinomialLogs::at_huge(double count) const {
+  const auto log_ratio = [](double gap, double ratio) {
+    return std::abs(gap) < 0.5 ? std::log1p(gap) : std::log(ratio);
+  };
+  const double r = dispersion_;
+  const double gap = (mean_ - count) / (1 + mean_ / r);
+  const double own =
+      count * log_ratio(gap / count, mean_ / count * (1 + count / r) / (1 + mean_ / r)) -
+      0.5 * std::log(2 * std::numbers::pi * count * (1 + count / r)) - log_gamma_rest(count);
+  if (std::isinf(r)) return own - gap;
+  return own + r * log_ratio(-gap / r, (r + count) / (r + mean_)) + log_gamma_rest(r + count) -
+         (r < far_out ? log_gamma_ - stirling(r) : log_gamma_rest(r));
+}
+
+double NegativeBinomialLogs::operator()(double count, double its_log_factorial) const {
+  if (count > 1e5) return at_huge(count);
+  const double plain = at_zero_ + count * per_count_ - its_log_factorial;
   if (dispersion_ < far_out) return plain + log_gamma(dispersion_ + count) - log_gamma_;
   return std::isinf(dispersion_) ? plain : plain + log_gamma_rise(dispersion_, count);
 }

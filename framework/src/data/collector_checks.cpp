@@ -30,7 +30,8 @@ void Collector::refuse_number(std::size_t column, std::size_t row, double value)
     cause = "is not above 0, as the model needs";
   if (value > spec.most) cause = cat("is above ", spec.most, ", the most that the model allows");
   if (std::isinf(value)) cause = "is not a finite number";
-  refuse(cat(exact(value), " in column ", quote(spec.name), ' ', describe_step(row), ' ', cause));
+  refuse(cat(exact(value), " in column ", quote(spec.name), ' ', describe_step(row), ' ', cause,
+             spec.advice.empty() ? "" : "; ", spec.advice));
 }
 
 void Collector::note_gap(std::size_t column, std::size_t row) {

@@ -10,8 +10,8 @@ namespace {
 constexpr std::size_t resolution_sample = 1 << 12;
 constexpr std::size_t block_steps = 1024;
 
-double least_gap(std::vector<double> values) {
-  std::ranges::sort(values);
+/// Of values in order.
+double least_gap(std::span<const double> values) {
   double least = 0;
   for (std::size_t index = 1; index < values.size(); ++index) {
     const double gap = values[index] - values[index - 1];
@@ -42,7 +42,11 @@ class Tally {
     if (sample_.empty()) return summary_;
     summary_.mean = sample_[0] + offset_;
     summary_.variance = squares_ / static_cast<double>(summary_.present);
-    summary_.resolution = least_gap(std::move(sample_));
+    std::ranges::sort(sample_);
+    summary_.median = sample_[sample_.size() / 2];
+    summary_.robust_deviation =
+        (sample_[3 * sample_.size() / 4] - sample_[sample_.size() / 4]) / 1.349;
+    summary_.resolution = least_gap(sample_);
     if (summary_.resolution == 0) summary_.resolution = std::sqrt(summary_.variance);
     return summary_;
   }

@@ -39,6 +39,14 @@ std::size_t Composite::statistics_size() const { return total(parts_, &Emission:
 std::size_t Composite::free_parameters() const { return total(parts_, &Emission::free_parameters); }
 double Composite::log_prior() const { return total(parts_, &Emission::log_prior); }
 
+bool Composite::treats_states_alike() const {
+  return std::ranges::all_of(parts_, &Emission::treats_states_alike);
+}
+
+std::size_t Composite::modes() const {
+  return (*std::ranges::max_element(parts_, {}, &Emission::modes))->modes();
+}
+
 void Composite::sort_parts() {
   for (const auto& part : parts_) part->sort_parts();
 }

@@ -66,7 +66,9 @@ std::vector<Model::Named> Model::named_parameters() const {
 void Model::freeze(const Setting& name) {
   Names known = {"transition", "emission"};
   for (const auto& [path, parameter] : named_parameters()) {
-    known.push_back(path);
+    for (const std::string& group : {path, path.substr(0, path.rfind('.'))}) {
+      if (std::ranges::count(known, group) == 0) known.push_back(group);
+    }
     if (path != name.as_text() && !path.starts_with(name.as_text() + '.')) continue;
     // A start that is left out is uniform, which is worth holding. Other defaults are guesses.
     if (!parameter->given && path != "start") {
@@ -175,7 +177,7 @@ std::vector<std::size_t> Model::sort_states() {
     emission_->refresh();
   }
   if (states().are_named() || !transition_->treats_states_alike() ||
-      emission_->parameters().empty() ||
+      !emission_->treats_states_alike() ||
       std::ranges::any_of(all, [](const Named& named) { return named.second->given; })) {
     return order;
   }

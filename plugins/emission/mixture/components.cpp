@@ -51,7 +51,8 @@ std::vector<ColumnSpec> common_columns(const Components& components, const Names
       // Without data, one that has no values yet cannot know its width.
       if (offered.empty() && !(component->is_complete() && components[0]->is_complete())) continue;
       throw InputError(
-          cat("a mixture's components must take the same columns, of the same kind, and these (",
+          cat("a mixture's components must take the same columns and lags, of the same kind, and "
+              "these (",
               components[0]->type(), " and ", component->type(), ") do not"));
     }
     for (std::size_t column = 0; column < own.size(); ++column) {

@@ -1,11 +1,13 @@
 #include "groups.hpp"
 
-#include "baum/model/moments.hpp"
+#include "baum/base/k_means.hpp"
+#include "baum/data/dataset.hpp"
 
 namespace baum::mixture {
 namespace {
 
-constexpr int refinements = 3;
+constexpr std::size_t points_per_group = 100;
+constexpr int attempts = 4;
 constexpr double shared_by_all = 0.02;
 
 /// An observation counts for its likeliest state alone.
@@ -16,66 +18,64 @@ std::size_t likeliest(ConstTile weights, std::size_t n) {
   return best;
 }
 
-}  // namespace
-
-Groups::Groups(const WeightedData& data, std::size_t states, std::size_t count,
-               std::span<const double> origin, Random& random)
-    : count_(count), centres_(states * count, origin.size()), precisions_(states, origin.size()) {
-  for (std::size_t row = 0; row < centres_.rows(); ++row)
-    std::ranges::copy(origin, centres_.row(row).begin());
-  Matrix variances(centres_.rows(), origin.size());
-  refine(data, 1, variances);
-  for (std::size_t state = 0; state < states; ++state) {
-    for (std::size_t column = 0; column < origin.size(); ++column) {
-      const double mean = centres_(state * count, column);
-      const double variance = variances(state * count, column);
-      precisions_(state, column) = variance > 0 ? 1 / variance : 0;
-      for (std::size_t group = 0; group < count; ++group)
-        centres_(state * count + group, column) =
-            mean + 0.7 * std::sqrt(variance) * random.normal();
-    }
-  }
-  for (int round = 0; round < refinements; ++round) refine(data, count, variances);
+void copy_point(const Block& observations, std::size_t n, std::span<double> point) {
+  for (std::size_t column = 0; column < point.size(); ++column)
+    point[column] = observations.value(column, n);
 }
 
-void Groups::refine(const WeightedData& data, std::size_t count, Matrix& variances) {
-  Matrix sums(centres_.flat().size(), moments_size);
+}  // namespace
+
+Groups::Groups(const WeightedData& data, std::size_t states, std::size_t count, Random& random)
+    : count_(count) {
+  // A reservoir for each state keeps an even sample of what it has seen.
+  const std::size_t room = points_per_group * count;
+  std::vector<Matrix> kept(states);
+  std::vector<std::size_t> seen(states);
   data.for_each([&](const Block& observations, ConstTile weights) {
     for (std::size_t n = 0; n < observations.size(); ++n) {
       const std::size_t state = likeliest(weights, n);
-      const std::size_t row = state * count_ + nearest(observations, n, state, count);
-      for (std::size_t column = 0; column < centres_.columns(); ++column) {
-        const double gap = observations.value(column, n) - centres_(row, column);
-        if (std::isnan(gap)) continue;
-        const std::span<double> own = sums.row(row * centres_.columns() + column);
-        own[0] += weights(state, n);
-        own[1] += weights(state, n) * gap;
-        own[2] += weights(state, n) * gap * gap;
-      }
+      if (seen[state]++ == 0) kept[state] = Matrix(room, observations.width());
+      const std::size_t place = seen[state] <= room ? seen[state] - 1 : random.below(seen[state]);
+      if (place < room) copy_point(observations, n, kept[state].row(place));
     }
   });
-  data.sum_over_processes(sums.flat());
-  for (std::size_t cell = 0; cell < sums.rows(); ++cell) {
-    Spread spread;
-    spread.add(&sums(cell, 0), centres_.flat()[cell], false);
-    if (spread.has_data()) variances.flat()[cell] = sums(cell, 2) / sums(cell, 0);
+  for (std::size_t state = 0; state < states; ++state)
+    spaces_.push_back(
+        seen[state] == 0
+            ? Space()
+            : cluster(Matrix(kept[state].tile().band(0, std::min(seen[state], room))), random));
+}
+
+void Groups::Space::standardise(std::span<double> point) const {
+  for (std::size_t column = 0; column < point.size(); ++column) {
+    const double value =
+        (point[column] - columns[column].mean) / std::sqrt(columns[column].variance);
+    point[column] = std::isfinite(value) ? value : 0;
   }
 }
 
-std::size_t Groups::nearest(const Block& observations, std::size_t n, std::size_t state,
-                            std::size_t count) const {
-  std::size_t best = 0;
+Groups::Space Groups::cluster(Matrix points, Random& random) const {
+  Dataset::Storage storage;
+  const Matrix by_column = transposed(points.tile());
+  for (std::size_t column = 0; column < by_column.rows(); ++column)
+    storage.observations.push_back(
+        {.reals = {by_column.row(column).begin(), by_column.row(column).end()}});
+  const Dataset sample(std::move(storage), std::array{points.rows()});
+  Space space{sample.summarise(sample.observations())};
+  for (std::size_t point = 0; point < points.rows(); ++point) space.standardise(points.row(point));
+
+  const std::vector<bool> none(count_);
   double least = HUGE_VAL;
-  for (std::size_t group = 0; group < count && count > 1; ++group) {
-    double distance = 0;
-    for (std::size_t column = 0; column < centres_.columns(); ++column) {
-      const double gap = observations.value(column, n) - centres_(state * count_ + group, column);
-      distance += std::isnan(gap) ? 0 : gap * gap * precisions_(state, column);
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    Matrix centres(count_, points.columns());
+    k_means::place(points, none, random, centres);
+    k_means::refine(points, none, centres);
+    if (const double misfit = k_means::misfit(points, centres); misfit < least) {
+      least = misfit;
+      space.centres = std::move(centres);
     }
-    best = distance < least ? group : best;
-    least = std::min(least, distance);
   }
-  return best;
+  return space;
 }
 
 void Groups::share_out(const Block& observations, ConstTile weights, Tile out) const {
@@ -84,9 +84,12 @@ void Groups::share_out(const Block& observations, ConstTile weights, Tile out) c
       return weight * shared_by_all / static_cast<double>(count_);
     });
   }
+  std::vector<double> point(observations.width());
   for (std::size_t n = 0; n < observations.size(); ++n) {
     const std::size_t state = likeliest(weights, n);
-    out(nearest(observations, n, state, count_) * weights.rows + state, n) +=
+    copy_point(observations, n, point);
+    spaces_[state].standardise(point);
+    out(k_means::nearest(spaces_[state].centres, point) * weights.rows + state, n) +=
         (1 - shared_by_all) * weights(state, n);
   }
 }

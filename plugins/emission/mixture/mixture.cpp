@@ -54,7 +54,6 @@ class Mixture final : public Copyable<Mixture, Composite>, public KnownMoments {
   void adapt(std::span<const ColumnSummary> columns) override {
     for (const auto& part : parts_) part->adapt(columns);
     weights_.default_to(std::vector(count(), 1 / static_cast<double>(count())), states());
-    origin_ = for_each_column(columns, std::mem_fn(&ColumnSummary::mean));
   }
 
   void refresh() override {
@@ -104,9 +103,14 @@ class Mixture final : public Copyable<Mixture, Composite>, public KnownMoments {
     }
   }
 
+  std::size_t modes() const override { return count() * Composite::modes(); }
+
   void tell_parts_apart(const WeightedData& data, Random& random) override {
-    if (!parameters()[0]->given) {
-      const Groups groups(data, states().size(), count(), origin_, random);
+    const auto is_blank = [](const auto& part) {
+      return !part->parameters().empty() && !part->parameters()[0]->given;
+    };
+    if (std::ranges::count_if(parts_, is_blank) > 1) {
+      const Groups groups(data, states().size(), count(), random);
       std::vector<double> statistics(statistics_size());
       Scratch<double> memory;
       data.for_each([&](const Block& observations, ConstTile weights) {
@@ -233,7 +237,6 @@ class Mixture final : public Copyable<Mixture, Composite>, public KnownMoments {
   Parameter weights_;
   Pseudocount pseudocount_;
   Matrix log_weights_;  ///< A row per component.
-  std::vector<double> origin_;
 };
 
 }  // namespace

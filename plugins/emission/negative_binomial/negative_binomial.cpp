@@ -10,8 +10,9 @@ namespace {
 
 constexpr double least_mean = 1e-300;
 constexpr double least_dispersion = 1e-6;
-/// Times the mean. By then the family is Poisson's, for any amount of data.
-constexpr double most_dispersion = 1e6;
+
+/// By then the family is Poisson's, or else the likelihood's slope is mostly rounding.
+double most_dispersion(double mean) { return std::clamp(1e6 * mean, 1e3, 1e12); }
 
 class NegativeBinomial final : public Copyable<NegativeBinomial, Emission>, public KnownMoments {
  public:
@@ -78,8 +79,7 @@ class NegativeBinomial final : public Copyable<NegativeBinomial, Emission>, publ
         if (!(counts[n] >= tally::exact_counts)) continue;
         const double arrangements = log_factorial(counts[n]);
         for (std::size_t state = 0; state < out.rows; ++state)
-          own(state, n) =
-              terms_[column * out.rows + state].without_factorial(counts[n]) - arrangements;
+          own(state, n) = terms_[column * out.rows + state](counts[n], arrangements);
       }
       for (std::size_t state = 0; state < out.rows && column > 0; ++state)
         std::ranges::transform(out.row(state), own.row(state), &out(state, 0), std::plus());
@@ -151,7 +151,7 @@ class NegativeBinomial final : public Copyable<NegativeBinomial, Emission>, publ
              total_of([&](double count) { return digamma_rise(tried, count); }) / weight;
     };
     dispersion = root_of_rising(fall, std::min(least_dispersion, dispersion),
-                                std::max(most_dispersion * std::max(mean, 1e-3), dispersion));
+                                std::max(most_dispersion(mean), dispersion));
     return true;
   }
 

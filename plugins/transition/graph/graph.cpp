@@ -1,5 +1,6 @@
 // Only the listed moves, at a cost in proportion to their number.
 
+#include "baum/base/log.hpp"
 #include "baum/model/move_table.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "structure.hpp"
@@ -70,8 +71,7 @@ class Graph final : public Copyable<Graph, SparseTransition> {
 
   void save(Setting& block) const override {
     Transition::save(block);
-    for (const char* const key : {"probabilities", "graphviz", "topology", "reach"})
-      block.erase(key);
+    for (const char* const key : {"graphviz", "topology", "reach"}) block.erase(key);
     Setting edges = Setting::list();
     for (const Arc& arc : arcs_) {
       Setting edge = Setting::list(Names{states()[arc.from], states()[arc.to]});
@@ -93,7 +93,15 @@ class Graph final : public Copyable<Graph, SparseTransition> {
       first.set(states()[0], Setting::integer(1));
       start() = Parameter("start", Domain::distribution, Shape::over_states, first, states());
     }
-    if (start().given) report_unreachable(arcs_, start().values.flat(), states());
+    moves_.parameter().name = "edges";
+    for (const Parameter* boundary : {&start(), &end()}) {
+      if (!boundary->given) continue;
+      const bool is_end = boundary == &end();
+      if (const Names lost = unreached(arcs_, boundary->values.flat(), is_end, states());
+          !lost.empty())
+        log_notice(cat(is_end ? "no sequence can end after" : "no path reaches",
+                       " these states: ", list_of(lost)));
+    }
   }
 
   /// Each state's first arc. Refuses dead ends.

@@ -1,5 +1,6 @@
 #include "graphviz.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/graphviz.hpp>
 
@@ -16,6 +17,18 @@ struct Link {
   std::string label;
 };
 using Drawing = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, Node, Link>;
+
+/// In Graphviz `strict` forbids repeated edges, as baum does anyway. Boost would drop every loop
+/// too.
+std::string without_strict(std::string text) {
+  const std::string lower = boost::to_lower_copy(text, std::locale::classic());
+  for (std::size_t at = 0; (at = lower.find("strict", at)) != std::string::npos; ++at) {
+    const std::size_t next = lower.find_first_not_of(" \t\n", at + 6);
+    if (next != std::string::npos && lower.compare(next, 7, "digraph") == 0)
+      text.replace(at, 6, 6, ' ');
+  }
+  return text;
+}
 
 Drawing parse(const std::string& text, const Position& position) {
   Drawing drawing;
@@ -54,7 +67,7 @@ Setting read_graphviz(const std::filesystem::path& path) {
   std::string text;
   for (std::string_view line; file.next(line);) text.append(line) += '\n';
   const Position position = file.position().at(0);
-  const Drawing drawing = parse(text, position);
+  const Drawing drawing = parse(without_strict(text), position);
 
   Setting edges = Setting::list();
   for (const auto& link : boost::make_iterator_range(boost::edges(drawing))) {

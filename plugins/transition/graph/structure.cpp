@@ -4,7 +4,6 @@
 #include <boost/graph/breadth_first_search.hpp>
 #include <map>
 
-#include "baum/base/log.hpp"
 #include "graphviz.hpp"
 
 namespace baum::graph {
@@ -76,24 +75,25 @@ Structure read_structure(const Options& options, const States& states) {
   return structure;
 }
 
-void report_unreachable(std::span<const Arc> arcs, std::span<const double> start,
-                        const States& states) {
-  // One more vertex leads to every state that a path can start in.
+Names unreached(std::span<const Arc> arcs, std::span<const double> sources, bool goes_back,
+                const States& states) {
+  // One more vertex leads to every source.
   std::vector<std::pair<std::size_t, std::size_t>> ends;
   for (const Arc& arc : arcs) {
-    if (arc.weight > 0) ends.emplace_back(arc.from, arc.to);
+    if (arc.weight > 0)
+      ends.emplace_back(goes_back ? arc.to : arc.from, goes_back ? arc.from : arc.to);
   }
-  for (std::size_t state = 0; state < start.size(); ++state) {
-    if (start[state] > 0) ends.emplace_back(states.size(), state);
+  for (std::size_t state = 0; state < sources.size(); ++state) {
+    if (sources[state] > 0) ends.emplace_back(states.size(), state);
   }
   const boost::adjacency_list<> graph(ends.begin(), ends.end(), states.size() + 1);
   std::vector<boost::default_color_type> colours(states.size() + 1);
   boost::breadth_first_search(graph, states.size(), boost::color_map(colours.data()));
-  Names unreached;
+  Names names;
   for (std::size_t state = 0; state < states.size(); ++state) {
-    if (colours[state] == boost::white_color) unreached.push_back(states[state]);
+    if (colours[state] == boost::white_color) names.push_back(states[state]);
   }
-  if (!unreached.empty()) log_notice(cat("no path reaches these states: ", list_of(unreached)));
+  return names;
 }
 
 }  // namespace baum::graph

@@ -16,8 +16,9 @@ struct Structure {
 /// From the keys `edges`, `graphviz`, or `topology` and `reach`.
 Structure read_structure(const Options& options, const States& states);
 
-/// Names, in a notice, the states that no path reaches from those with a `start` above 0.
-void report_unreachable(std::span<const Arc> arcs, std::span<const double> start,
-                        const States& states);
+/// The states that no path reaches from those whose `sources` are above 0; or that reach none of
+/// them.
+Names unreached(std::span<const Arc> arcs, std::span<const double> sources, bool goes_back,
+                const States& states);
 
 }  // namespace baum::graph

@@ -1,15 +1,15 @@
 // P(j | i, x) is proportional to exp(intercept(i, j) + sum over c of slope(c, i, j) * x(c)).
 
+#include <numeric>
+
 #include "baum/base/linear.hpp"
 #include "baum/model/moments.hpp"
 #include "baum/runtime/plugin.hpp"
+#include "softmax.hpp"
 #include "softmax_fit.hpp"
 
 namespace baum::logistic {
 namespace {
-
-/// No covariate rules a move out, however far underflow goes.
-constexpr double least_weight = 1e-290;
 
 class Logistic final : public Copyable<Logistic, Transition> {
  public:
@@ -52,6 +52,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
                            states());
     }
     centres_.resize(names_.size());
+    trials_.resize(size());
   }
 
   std::vector<ColumnSpec> covariates() const override {
@@ -68,6 +69,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
   }
 
   std::size_t free_parameters() const override {
+    if (is_frozen()) return start().free_count();  // that fixes the end as well
     return Transition::free_parameters() -
            size() * std::ranges::count(tables_, false, &Parameter::frozen);
   }
@@ -76,12 +78,12 @@ class Logistic final : public Copyable<Logistic, Transition> {
   void adapt(std::span<const ColumnSummary> columns) override {
     Transition::adapt(columns);
     for (Parameter& table : tables_) table.default_to(std::vector<double>(size()), states());
-    centres_ = for_each_column(columns, std::mem_fn(&ColumnSummary::mean));
+    centres_ = for_each_column(columns, std::mem_fn(&ColumnSummary::median));
     least_ = most_ = {1};
     for (const ColumnSummary& column : columns) {
       starting_variance(column);  // refuses what is too large
-      least_.push_back(column.least - column.mean);
-      most_.push_back(column.most - column.mean);
+      least_.push_back(column.least - column.median);
+      most_.push_back(column.most - column.median);
     }
   }
 
@@ -97,11 +99,10 @@ class Logistic final : public Copyable<Logistic, Transition> {
   }
 
   void refresh() override {
-    coefficients_ = Matrix(size() * size(), features());
-    for (std::size_t cell = 0; cell < coefficients_.rows(); ++cell) {
-      for (std::size_t feature = 0; feature < features(); ++feature)
-        coefficients_(cell, feature) = tables_[feature].values(cell % size(), cell / size());
-    }
+    coefficients_ = coefficients_at(0);
+    tried_.clear();
+    if (std::ranges::all_of(trials_, &Matrix::empty)) return;
+    for (const double multiple : SoftmaxFit::multiples) tried_.push_back(coefficients_at(multiple));
   }
 
   void successors(State from, const Block& covariates, std::vector<Edge>& edges) const override {
@@ -178,16 +179,18 @@ class Logistic final : public Copyable<Logistic, Transition> {
           uses(to, n) = before(from, n) * own(to, n) * mass * after(to, n);
       }
       fit_.add(from, uses, own, centred, products, as_tile(statistics, size()).row(from));
+      add_trials(from, uses, own, features, statistics);
     }
   }
 
   void update(TransitionCounts counts, Update& update) override {
     const double pseudocount = pseudocount_.in(update);
     start().estimate(0, counts.start, pseudocount);
+    if (is_frozen()) return;
     std::vector<bool> is_free;
     for (const Parameter& table : tables_) is_free.push_back(!table.frozen);
     const Matrix directions = free_directions(is_free, centres_);
-    // A pseudocount is a move of each kind at the covariates' means. It must not stay in the
+    // A pseudocount is a move of each kind at the covariates' medians. It must not stay in the
     // statistics.
     std::vector<double> prior(statistics_size());
     for (std::size_t from = 0; from < size(); ++from) {
@@ -197,11 +200,15 @@ class Logistic final : public Copyable<Logistic, Transition> {
       std::ranges::transform(own, added, own.begin(), std::plus());
       estimate_end(from, own[0], counts.end[from] + pseudocount);
       if (own[0] >= negligible_weight) {
-        const SoftmaxFit::Step step = fit_.climb(from, own, directions.tile(), least_, most_);
+        SoftmaxFit::Step step =
+            fit_.climb(from, own, trials_[from], directions.tile(), least_, most_);
         move(from, step.changes);
         update.is_gradual |= step.gain > 1e-13;
+        update.unfinished |= !step.trial.empty() && (trials_[from].empty() || step.gain > 1e-6);
+        trials_[from] = std::move(step.trial);
       }
       std::ranges::transform(own, added, own.begin(), std::minus());
+      std::ranges::fill(own.last(SoftmaxFit::multiples.size()), 0);
     }
   }
 
@@ -228,6 +235,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
 
  private:
   std::size_t size() const { return states().size(); }
+  bool is_frozen() const { return std::ranges::all_of(tables_, &Parameter::frozen); }
   std::size_t features() const { return 1 + names_.size(); }
 
   Matrix at_centre() const {
@@ -262,24 +270,10 @@ class Logistic final : public Copyable<Logistic, Transition> {
     return table;
   }
 
-  /// From one state, or from all: a row for each state entered, with the lanes of each from-state
-  /// in turn. Valid until the next call.
+  /// Valid until the next call.
   Tile probabilities(ConstTile features, std::size_t first, std::size_t count) const {
     thread_local Scratch<double> scratch;
-    const Tile all = scratch.flat_tile(size() + 1, count * features.columns);
-    const Tile table = all.band(0, size());
-    const std::span<double> totals = all.row(size());
-    const ConstTile own{coefficients_.row(first).data(), size() * count, features.rows,
-                        size() / count * features.rows};
-    multiply(own, features, {all.data, own.rows, features.columns, features.columns});
-    exponentiate_columns(table, totals);
-    std::ranges::fill(totals, 0);
-    add_rows(table, totals.data());
-    for (double& total : totals) total = 1 / total;
-    for (std::size_t to = 0; to < size(); ++to)
-      std::ranges::transform(table.row(to), totals, &table(to, 0),
-                             [](double odds, double scale) { return odds * scale + least_weight; });
-    return table;
+    return softmax(coefficients_, size(), features, first, count, scratch);
   }
 
   Tile weights_at(ConstTile features) const {
@@ -312,18 +306,54 @@ class Logistic final : public Copyable<Logistic, Transition> {
               std::span<double> statistics) const {
     thread_local Scratch<double> scratch;
     const ConstTile centred = less_centres(features);
-    fit_.add(from, uses, probabilities(features, from, 1), centred,
-             fit_.products_of(centred, scratch), as_tile(statistics, size()).row(from));
+    const ConstTile own = probabilities(features, from, 1);
+    fit_.add(from, uses, own, centred, fit_.products_of(centred, scratch),
+             as_tile(statistics, size()).row(from));
+    add_trials(from, uses, own, features, statistics);
+  }
+
+  void add_trials(std::size_t from, ConstTile uses, ConstTile own, ConstTile features,
+                  std::span<double> statistics) const {
+    thread_local Scratch<double> scratch;
+    const std::span<double> gains =
+        as_tile(statistics, size()).row(from).last(SoftmaxFit::multiples.size());
+    for (std::size_t index = 0; index < gains.size() && !trials_[from].empty(); ++index) {
+      const Tile tried = softmax(tried_[index], size(), features, from, 1, scratch);
+      for (std::size_t to = 0; to < size(); ++to) {
+        std::ranges::transform(tried.row(to), own.row(to), &tried(to, 0), std::divides());
+        take_logarithms(tried.band(to, 1));
+        add_inner_products(tried.band(to, 1), uses.band(to, 1),
+                           as_tile(gains.subspan(index, 1), 1));
+      }
+    }
+  }
+
+  /// How a change to the coefficient of a centred feature changes that of the plain one.
+  double plain_change(std::span<const double> centred, std::size_t feature) const {
+    if (tables_[feature].frozen) return 0;
+    return centred[feature] - (feature > 0 ? 0
+                                           : std::inner_product(centres_.begin(), centres_.end(),
+                                                                centred.begin() + 1, 0.0));
+  }
+
+  /// With that multiple of the steps that are on trial.
+  Matrix coefficients_at(double multiple) const {
+    Matrix table(size() * size(), features());
+    for (std::size_t cell = 0; cell < table.rows(); ++cell) {
+      const Matrix& trial = trials_[cell % size()];
+      for (std::size_t feature = 0; feature < features(); ++feature) {
+        table(cell, feature) =
+            tables_[feature].values(cell % size(), cell / size()) +
+            (trial.empty() ? 0 : multiple * plain_change(trial.row(cell / size()), feature));
+      }
+    }
+    return table;
   }
 
   void move(std::size_t from, const Matrix& changes) {
     for (std::size_t to = 0; to < size(); ++to) {
-      double rise = changes(to, 0);
-      for (std::size_t feature = 1; feature < features(); ++feature) {
-        tables_[feature].values(from, to) += changes(to, feature);
-        rise -= changes(to, feature) * centres_[feature - 1];
-      }
-      if (!tables_[0].frozen) tables_[0].values(from, to) += rise;
+      for (std::size_t feature = 0; feature < features(); ++feature)
+        tables_[feature].values(from, to) += plain_change(changes.row(to), feature);
     }
   }
 
@@ -334,7 +364,9 @@ class Logistic final : public Copyable<Logistic, Transition> {
   std::vector<double> centres_;
   std::vector<double> least_;  ///< Of each feature in the training data.
   std::vector<double> most_;
-  Matrix coefficients_;  ///< Row `to * states + from`, over the features.
+  Matrix coefficients_;         ///< Row `to * states + from`, over the features.
+  std::vector<Matrix> trials_;  ///< By from-state.
+  std::vector<Matrix> tried_;   ///< The coefficients at each multiple of them.
 };
 
 }  // namespace

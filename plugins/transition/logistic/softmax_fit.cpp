@@ -67,13 +67,16 @@ void SoftmaxFit::add(std::size_t from, ConstTile uses, ConstTile probabilities, 
   if (others_ == 0) return;
   add_inner_products(surplus, features,
                      as_tile(statistics.subspan(1, others_ * features_), others_));
-  add_inner_products(spreads, products,
-                     as_tile(statistics.subspan(1 + others_ * features_), pairs(others_)));
+  add_inner_products(
+      spreads, products,
+      as_tile(statistics.subspan(1 + others_ * features_, pairs(others_) * pairs(features_)),
+              pairs(others_)));
 }
 
 Matrix SoftmaxFit::curvature_in(std::span<const double> statistics) const {
   const std::size_t size = others_ * features_;
-  const ConstTile packed = as_tile(statistics.subspan(1 + size), pairs(others_));
+  const ConstTile packed =
+      as_tile(statistics.subspan(1 + size, pairs(others_) * pairs(features_)), pairs(others_));
   Matrix curvature(size, size);
   for (std::size_t row = 0; row < size; ++row) {
     for (std::size_t column = 0; column < size; ++column)
@@ -87,7 +90,8 @@ Matrix SoftmaxFit::curvature_in(std::span<const double> statistics) const {
 // 2010). The top of the bound that follows is taken. Near the optimum, that is the whole Newton
 // step.
 SoftmaxFit::Step SoftmaxFit::climb(std::size_t from, std::span<double> statistics,
-                                   ConstTile directions, std::span<const double> least,
+                                   const Matrix& trial, ConstTile directions,
+                                   std::span<const double> least,
                                    std::span<const double> most) const {
   Step step{Matrix(others_ + 1, features_)};
   if (others_ == 0 || directions.rows == 0) return step;
@@ -106,13 +110,29 @@ SoftmaxFit::Step SoftmaxFit::climb(std::size_t from, std::span<double> statistic
   const double fall =
       std::inner_product(bend.flat().begin(), bend.flat().end(), newton.flat().begin(), 0.0);
   if (!(slope > 0 && fall > 0 && std::isfinite(fall))) return step;
-  for (std::size_t cell = 0; cell < size; ++cell)
-    step.changes.flat()[cell < from * features_ ? cell : cell + features_] = newton.flat()[cell];
-  const double reach = std::max(widest_change(step.changes, least, most), 1e-100);
+  const auto place = [&](std::size_t cell) {
+    return cell < from * features_ ? cell : cell + features_;
+  };
+  Matrix whole = step.changes;
+  for (std::size_t cell = 0; cell < size; ++cell) whole.flat()[place(cell)] = newton.flat()[cell];
+  const double reach = std::max(widest_change(whole, least, most), 1e-100);
   const double length = std::log1p(reach * std::min(slope / fall, 1.0)) / reach;
-  for (double& change : step.changes.flat()) change *= length;
-  for (std::size_t cell = 0; cell < size; ++cell) gradient[cell] -= length * bend.flat()[cell];
   step.gain = length * slope / 2;
+
+  const std::span<double> gains = statistics.last(multiples.size());
+  const auto best = std::ranges::max_element(gains);
+  const bool trial_wins = !trial.empty() && *best > step.gain;
+  if (trial_wins) step.gain = *best;
+  Matrix taken(size, 1);
+  for (std::size_t cell = 0; cell < size; ++cell) {
+    taken.flat()[cell] = trial_wins ? multiples[best - gains.begin()] * trial.flat()[place(cell)]
+                                    : length * newton.flat()[cell];
+    step.changes.flat()[place(cell)] = taken.flat()[cell];
+    whole.flat()[place(cell)] -= taken.flat()[cell];
+  }
+  if (length < 0.25 && slope > 1e-12) step.trial = std::move(whole);
+  std::ranges::transform(gradient, product(curvature.tile(), taken.tile()).flat(), gradient.begin(),
+                         std::minus());
   return step;
 }
 

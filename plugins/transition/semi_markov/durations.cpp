@@ -35,18 +35,19 @@ double log_likelihood(const Ages& counts, const Ages& hazards) {
 }  // namespace
 
 Schema Durations::options() {
-  return {{"durations", Type::block,
-           "`negative_binomial` or `poisson` for one step more than such a count; `table`; or the "
-           "table itself: for each state, P(1 step), P(2 steps)...",
-           Setting::text("negative_binomial")},
-          {"means", Type::table, "For a family: each state's mean stay, of 1 step or more."},
-          {"dispersions", Type::table,
-           "For `negative_binomial`, one per state. At 1 a stay is geometric, and above that more "
-           "regular."},
-          {"longest", Type::integer,
-           "For `table`, the longest stay. For a family, the age from which its tail is geometric; "
-           "unset, late enough not to matter.",
-           Setting(), 1, 100'000}};
+  return {
+      {"durations", Type::block,
+       "`negative_binomial` or `poisson` for one step more than such a count; `table`; or the "
+       "table itself: for each state, P(1 step), P(2 steps)...",
+       Setting::text("negative_binomial")},
+      {"means", Type::table, "For a family: each state's mean stay, of 1 step or more."},
+      {"dispersions", Type::table,
+       "For `negative_binomial`, one per state. At 1 a stay is geometric, and above that more "
+       "regular."},
+      {"longest", Type::integer,
+       "For `table`, the longest stay. For a family, the length from which stays are geometric; "
+       "unset, late enough not to matter.",
+       Setting(), 1, 100'000}};
 }
 
 Durations::Family Durations::family_of(const Setting& durations) {
@@ -66,8 +67,7 @@ Durations::Durations(const Options& options, const States& states)
              options["durations"].is_scalar() ? Setting() : padded(options["durations"]), states),
       means_("means", Domain::positive, Shape::by_state, options["means"], states, 1),
       dispersions_("dispersions", Domain::positive, Shape::by_state, options["dispersions"], states,
-                   1),
-      has_fixed_ages_(family_ == Family::table || !options["longest"].is_null()) {
+                   1) {
   const std::vector<Parameter*> own = parameters();
   for (Parameter* table : {&means_, &dispersions_}) {
     table->headings = {"of a stay"};
@@ -85,10 +85,10 @@ Durations::Durations(const Options& options, const States& states)
                               : longest.as_integer();
   if (!longest.is_null() && static_cast<std::size_t>(longest.as_integer()) != ages_)
     longest.refuse(cat("the table of durations goes up to ", ages_, " steps; leave `longest` out"));
-  if (has_fixed_ages_ || !means_.given) return;
-  ages_ = ages_for(fine_tolerance);
-  if (ages_ == most_chosen_ages)
-    log_notice(cat("stays have a geometric tail from step ", ages_, " on; see `longest`"));
+  if (family_ == Family::table || !longest.is_null()) fixed_ages_ = ages_;
+  if (!means_.given || fixed_ages_) return;
+  ages_ = ages_for(fine_tolerance, first_ages, most_chosen_ages);
+  report_coarse_tails();
 }
 
 std::vector<Parameter*> Durations::parameters() {
@@ -107,39 +107,54 @@ Ages Durations::hazards(std::size_t state) const {
   return Stay{means_.values(state, 0), dispersion(state)}.hazards(ages_);
 }
 
-std::size_t Durations::ages_for(double tolerance) const {
-  std::size_t ages = ages_;
-  for (std::size_t state = 0; state < states_.size(); ++state) {
-    const Stay stay{means_.values(state, 0), dispersion(state)};
-    while (ages < most_chosen_ages && stay.tail_error(ages) > tolerance)
-      ages = std::min(ages + ages / 4 + 1, most_chosen_ages);
-  }
-  return ages;
-}
-
-bool Durations::make_room_for(const Durations& fitted) {
-  if (family_ == Family::table) return false;
+Names Durations::coarse_states(std::size_t ages, double tolerance) const {
   Names coarse;
   for (std::size_t state = 0; state < states_.size(); ++state) {
-    if (Stay{fitted.means_.values(state, 0), fitted.dispersion(state)}.tail_error(ages_) >
-        fitted_tolerance)
-      coarse.push_back(cat(fitted.means_.values(state, 0)));
+    if (Stay{means_.values(state, 0), dispersion(state)}.tail_error(ages) > tolerance)
+      coarse.push_back(states_[state]);
   }
-  if (coarse.empty()) return false;
-  if (has_fixed_ages_ || ages_ >= most_chosen_ages) {
-    log_notice(cat("many stays last beyond ", count_of(ages_, "step"),
-                   ", where their tail is geometric, so these `means` are not theirs: ",
-                   list_of(coarse), "; raise `longest`"));
+  return coarse;
+}
+
+std::size_t Durations::ages_for(double tolerance, std::size_t least, std::size_t most) const {
+  std::size_t ages = least;
+  while (ages < most && !coarse_states(ages, tolerance).empty()) ages += ages / 4 + 1;
+  return std::min(ages, most);
+}
+
+void Durations::report_coarse_tails() const {
+  if (coarse_states(ages_, fitted_tolerance).empty()) return;
+  log_notice(cat("many stays last ", count_of(ages_, "step"),
+                 " or more, and their lengths are taken as geometric; raise `longest`"));
+}
+
+bool Durations::grow(std::size_t longest_sequence) {
+  if (family_ == Family::table) return false;
+  // No sequence can show more ages than it has steps.
+  const std::size_t most =
+      fixed_ages_.value_or(std::clamp(longest_sequence + 1, first_ages, most_chosen_ages));
+  if (ages_ >= most) {
+    if (ages_ <= longest_sequence) report_coarse_tails();
     return false;
   }
-  // A fit with too few ages says little about how many are enough.
-  ages_ = std::clamp(fitted.ages_for(fitted_tolerance / 5), std::min(2 * ages_, most_chosen_ages),
-                     4 * ages_);
+  if (ages_ > 1 && coarse_states(ages_, fitted_tolerance).empty()) return false;
+  // Geometric stays ask for no ages at all, so the mean shows how many could tell the shape.
+  const double mean = std::min(std::ranges::max(means_.values.flat()), static_cast<double>(most));
+  ages_ =
+      fixed_ages_
+          ? most
+          : ages_for(fitted_tolerance / 5,
+                     std::max({first_ages, 3 * ages_ / 2, static_cast<std::size_t>(mean)}), most);
   return true;
 }
 
+void Durations::start_roughly(double mean) {
+  if (family_ != Family::table && !means_.given) ages_ = 1;
+  guess(mean);
+}
+
 void Durations::guess(double mean) {
-  mean = std::clamp(mean, 1.5, std::max(1.5, static_cast<double>(ages_) / 2));
+  mean = std::max(mean, 1.5);
   if (family_ != Family::table) {
     means_.default_to(std::array{mean}, states_);
     dispersions_.default_to(std::array{1.0}, states_);
@@ -154,7 +169,17 @@ void Durations::guess(double mean) {
 
 void Durations::estimate(std::size_t state, Ages counts, double pseudocount) {
   if (family_ == Family::table) return estimate_table(state, std::move(counts), pseudocount);
-  if (counts.ending[0] + counts.lasting[0] >= negligible_weight) estimate_family(state, counts);
+  if (counts.ending[0] + counts.lasting[0] < negligible_weight) return;
+  counts.lasting[0] += pseudocount;  // so that no state is held to stays of one step
+  estimate_family(state, counts);
+}
+
+double Durations::log_prior(double pseudocount) const {
+  if (family_ == Family::table || pseudocount == 0) return table_.log_prior(pseudocount);
+  double total = 0;
+  for (std::size_t state = 0; state < states_.size(); ++state)
+    total += std::log(hazards(state).lasting[0]);
+  return pseudocount * total;
 }
 
 // Kaplan and Meier's estimate, since a sequence's last stay is cut short.
@@ -200,7 +225,7 @@ void Durations::estimate_family(std::size_t state, const Ages& counts) {
   for (int round = 0; round < 20; ++round) {
     const double before = height;
     if (!means_.frozen) climb(&Stay::mean, 1, 1e-9, 1e12);
-    if (family_ == Family::negative_binomial && !dispersions_.frozen)
+    if (family_ == Family::negative_binomial && !dispersions_.frozen && ages_ > 1)
       climb(&Stay::dispersion, 0, 0.02, 1e6);
     if (height < before + 1e-9) break;
   }

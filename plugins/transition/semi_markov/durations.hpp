@@ -24,10 +24,13 @@ class Durations {
   Ages hazards(std::size_t state) const;
   /// Gives the parameters that were not given values with about this mean.
   void guess(double mean);
+  /// The same for a restart. A family with no means given begins with one age: as an ordinary
+  /// chain, which is quick to fit, and unlike a Poisson stay can move far from its start.
+  void start_roughly(double mean);
+  /// True if it has taken on more ages, because its tails were too coarse.
+  bool grow(std::size_t longest_sequence);
   void estimate(std::size_t state, Ages counts, double pseudocount);
-  double log_prior(double pseudocount) const { return table_.log_prior(pseudocount); }
-  /// True if it has taken on more ages, because the tails of `fitted` were too coarse.
-  bool make_room_for(const Durations& fitted);
+  double log_prior(double pseudocount) const;
   void save(Setting& block) const;
 
  private:
@@ -35,9 +38,11 @@ class Durations {
 
   static Family family_of(const Setting& durations);
   double dispersion(std::size_t state) const;
-  /// The fewest ages, from the present number up to a limit, whose tails misplace no more than that
-  /// much probability.
-  std::size_t ages_for(double tolerance) const;
+  /// The states whose tails misplace more than that much probability, with so many ages.
+  Names coarse_states(std::size_t ages, double tolerance) const;
+  /// The fewest ages, from `least` to `most`, that leave none.
+  std::size_t ages_for(double tolerance, std::size_t least, std::size_t most) const;
+  void report_coarse_tails() const;
   void estimate_table(std::size_t state, Ages counts, double pseudocount);
   void estimate_family(std::size_t state, const Ages& counts);
 
@@ -47,7 +52,7 @@ class Durations {
   Parameter means_;
   Parameter dispersions_;
   std::size_t ages_ = 0;
-  bool has_fixed_ages_;
+  std::optional<std::size_t> fixed_ages_;
 };
 
 }  // namespace baum::semi_markov

@@ -18,19 +18,31 @@ double ratio(const Stay& stay, std::size_t age) {
   return mean / (count + 1) * (1 + count / stay.dispersion) / (1 + mean / stay.dispersion);
 }
 
-/// The probability of lasting longer than `age`, over that of lasting just so long.
-double odds_of_lasting(const Stay& stay, std::size_t age) {
+/// Of a stay that has reached some age.
+struct Prospect {
+  double odds;   ///< Of lasting longer, against ending there.
+  double steps;  ///< Expected after that one.
+};
+
+Prospect prospect_at(const Stay& stay, std::size_t age) {
   const NegativeBinomialLogs logs(mean_count(stay), stay.dispersion);
-  double rest = 1;
-  for (std::size_t count = 0; count < age; ++count)
-    rest -= std::exp(logs(static_cast<double>(count)));
-  if (rest > 1e-3) return std::exp(std::log(rest) - logs(static_cast<double>(age - 1)));
-  // Far out, that difference has lost its digits, and the series falls quickly.
-  double odds = 0;
+  double longer = 1;
+  double steps = mean_count(stay);
+  for (std::size_t count = 0; count < age; ++count) {
+    if (count > 0) steps -= longer;
+    longer -= std::exp(logs(static_cast<double>(count)));
+  }
+  const double log_there = logs(static_cast<double>(age - 1));
+  if (longer > 1e-3)
+    return {std::exp(std::log(longer) - log_there), steps / (longer + std::exp(log_there))};
+  // Far out, those differences have lost their digits, and the series falls quickly.
+  Prospect sums{};
   double term = 1;
-  for (std::size_t later = age; later < age + most_terms && term > 1e-17 * odds; ++later)
-    odds += term *= ratio(stay, later);
-  return odds;
+  for (std::size_t further = 1; further < most_terms && term > 1e-18 * sums.odds; ++further) {
+    sums.odds += term *= ratio(stay, age + further - 1);
+    sums.steps += static_cast<double>(further) * term;
+  }
+  return {sums.odds, sums.steps / (1 + sums.odds)};
 }
 
 }  // namespace
@@ -48,31 +60,33 @@ Ages hazards_of(std::span<const double> lengths) {
 
 Ages Stay::hazards(std::size_t ages) const {
   Ages result{std::vector<double>(ages), std::vector<double>(ages)};
-  double odds = odds_of_lasting(*this, ages);
+  const Prospect last = prospect_at(*this, ages);
+  double odds = last.odds;
   for (std::size_t age = ages; age > 0; --age) {
-    odds = std::clamp(odds, least_weight, 1 / least_weight);
-    result.ending[age - 1] = 1 / (1 + odds);
-    result.lasting[age - 1] = odds / (1 + odds);
+    odds = std::min(odds, 1 / least_weight);
+    const double used = std::max(age == ages ? last.steps : odds, least_weight);
+    result.ending[age - 1] = 1 / (1 + used);
+    result.lasting[age - 1] = used / (1 + used);
     if (age > 1) odds = ratio(*this, age - 1) * (1 + odds);
   }
   return result;
 }
 
-// The two tails have the same total, so what one has over the other the other lacks elsewhere.
 double Stay::tail_error(std::size_t ages) const {
   const Ages own = hazards(ages);
   const NegativeBinomialLogs logs(mean_count(*this), dispersion);
   double left = 1;
-  for (const double lasting : own.lasting) left *= lasting;
+  for (std::size_t age = 1; age < ages; ++age) left *= own.lasting[age - 1];
   double exact_left = left;
-  double error = 0;
-  for (std::size_t count = ages; count < ages + most_terms && left + exact_left > 1e-9; ++count) {
+  double error = left;  // less what the two tails have in common
+  for (std::size_t count = ages - 1; count < ages + most_terms && std::min(left, exact_left) > 1e-9;
+       ++count) {
     const double exact = std::exp(logs(static_cast<double>(count)));
-    error += std::abs(exact - left * own.ending.back());
+    error -= std::min(exact, left * own.ending.back());
     exact_left -= exact;
     left *= own.lasting.back();
   }
-  return (error + std::abs(left - exact_left)) / 2;
+  return error - std::min(left, exact_left);
 }
 
 }  // namespace baum::semi_markov

@@ -12,8 +12,9 @@ struct Stay {
   double mean;
   double dispersion;
 
+  /// The last holds for ever, and is the one that keeps the mean.
   Ages hazards(std::size_t ages) const;
-  /// The probability that is misplaced when the last of so many hazards holds for ever.
+  /// The probability that that geometric tail misplaces.
   double tail_error(std::size_t ages) const;
 };
 

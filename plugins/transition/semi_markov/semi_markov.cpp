@@ -42,9 +42,8 @@ class SemiMarkov final : public Copyable<SemiMarkov, SparseTransition> {
       table.forbidden[state * size() + state] = true;
     }
     // Two states that never end can only take turns.
-    if (size() == 2 && !can_end() && !table.given) {
+    if (size() == 2 && !can_end())
       moves_.guess(*this, [](std::size_t /*from*/, std::size_t /*cell*/) { return 1.0; });
-    }
   }
 
   std::span<const State> outer_states() const override { return outer_; }
@@ -92,11 +91,12 @@ class SemiMarkov final : public Copyable<SemiMarkov, SparseTransition> {
   void initialise(double stay, Random& random) override {
     moves_.guess(
         *this, [&](std::size_t /*from*/, std::size_t /*cell*/) { return 0.5 + random.uniform(); });
-    durations_.guess(1 / (1 - stay));
+    durations_.start_roughly(1 / (1 - stay));
+    lay_out_ages();
   }
 
-  bool make_room_for(const Transition& fitted) override {
-    if (!durations_.make_room_for(static_cast<const SemiMarkov&>(fitted).durations_)) return false;
+  bool grow(std::size_t longest_sequence) override {
+    if (!durations_.grow(longest_sequence)) return false;
     lay_out_ages();
     return true;
   }

@@ -13,6 +13,7 @@ struct Training {
   const Inference& inference;
   const Executor& executor;
   Random random;
+  bool goes_on = false;  ///< Whether the model comes from an earlier fit, and needs no new starts.
 };
 
 /// The state of a fit after `iteration` updates.

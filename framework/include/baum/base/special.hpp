@@ -26,11 +26,14 @@ class NegativeBinomialLogs {
  public:
   /// An infinite dispersion gives Poisson's.
   NegativeBinomialLogs(double mean, double dispersion);
-  double operator()(double count) const { return without_factorial(count) - log_factorial(count); }
-  /// Leaves out the term that no parameter enters.
-  double without_factorial(double count) const;
+  double operator()(double count) const { return (*this)(count, log_factorial(count)); }
+  /// For many distributions at one count.
+  double operator()(double count, double its_log_factorial) const;
 
  private:
+  double at_huge(double count) const;
+
+  double mean_;
   double dispersion_;
   double at_zero_;
   double per_count_;

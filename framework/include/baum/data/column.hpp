@@ -40,6 +40,7 @@ struct ColumnSpec {
   static constexpr double above_zero = std::numeric_limits<double>::min();
   double least = std::numeric_limits<double>::lowest();
   double most = std::numeric_limits<double>::max();
+  std::string advice;  ///< Ends the message about a value outside the support.
   Gaps gaps = Gaps::anywhere;
   std::shared_ptr<const RowRule> rule;
 
@@ -90,6 +91,9 @@ struct ColumnSummary {
   double resolution = 0;  ///< The least gap seen between two values; 0 if they are all the same.
   double least = 0;
   double most = 0;
+  /// Of a sample. The deviation is the quartiles' distance, scaled to match a normal's.
+  double median = 0;
+  double robust_deviation = 0;
 };
 
 }  // namespace baum

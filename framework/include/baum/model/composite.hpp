@@ -18,6 +18,9 @@ class Composite : public Emission {
   std::size_t statistics_size() const override;
   std::size_t free_parameters() const override;
   double log_prior() const override;
+  bool treats_states_alike() const override;
+  /// The most of any part.
+  std::size_t modes() const override;
   void sort_parts() override;
 
  protected:

@@ -45,8 +45,13 @@ class Emission : public ModelPart {
   /// this family cannot draw.
   virtual void sample(std::span<const State> states, Random& random, Tile out) const = 0;
 
+  /// Whether reordering the parameters is all that renumbering the states takes.
+  virtual bool treats_states_alike() const { return !view_parameters().empty(); }
+
   // For a family with hidden parts of its own, such as a mixture's components.
 
+  /// How many separate clumps of data one state may have.
+  virtual std::size_t modes() const { return 1; }
   /// Gives different starting values to parts that are alike, which no update would ever do. What
   /// the user gave is frozen meanwhile.
   virtual void tell_parts_apart(const WeightedData& /*data*/, Random& /*random*/) {}

@@ -59,9 +59,9 @@ class Transition : public ModelPart {
   /// Whether reordering the parameters is all that renumbering the states takes.
   virtual bool treats_states_alike() const { return false; }
 
-  /// Called on the untrained chain after a fit. True if it has taken on more inner states, because
-  /// `fitted`, a copy of it, had too few; the fit is then made again.
-  virtual bool make_room_for(const Transition& /*fitted*/) { return false; }
+  /// Called after a fit to sequences of up to so many steps. True if it has taken on more inner
+  /// states, because it had too few; the fit then goes on from there.
+  virtual bool grow(std::size_t /*longest_sequence*/) { return false; }
 
   /// out(j) = sum over i of in(i) * weight(i, j).
   virtual void forward(const ConstTile& in, const Block& covariates, const Tile& out) const;
