@@ -90,8 +90,22 @@ WindowClusters::WindowClusters(const Problem& problem, std::size_t window, Rando
   const Transition& transition = problem.model.transition();
   const bool is_sparse =
       transition.outer_states().empty() && problem.model.has_few_edges(states * states - 1);
-  if (is_sparse && data_.labels().empty() && states <= most_arranged)
+  if (!is_sparse || !data_.labels().empty() || states > most_arranged) return;
+  if (data_.steps() / window_ <= most_sampled_steps && goes_one_way(transition) &&
+      random.below(2) == 0) {
+    cut_sequences();
+  } else {
     arrange_centres(transition, random);
+  }
+}
+
+void WindowClusters::cut_sequences() {
+  for (const Sequence& sequence : data_.sequences()) {
+    Matrix windows((sequence.length - 1) / window_ + 1, width_);
+    for (std::size_t index = 0; index < windows.rows(); ++index)
+      describe(sequence, index * window_, windows.row(index));
+    cuts_[sequence.first] = change_points(windows, centres_.rows());
+  }
 }
 
 // Where it matters which states are neighbours, it matters which cluster each gets.
@@ -205,6 +219,10 @@ std::vector<bool> WindowClusters::place_labelled_centres() {
 }
 
 State WindowClusters::state_at(const Sequence& sequence, std::size_t step) {
+  if (!cuts_.empty()) {
+    const std::vector<std::size_t>& cuts = cuts_[sequence.first];
+    return static_cast<State>(std::ranges::upper_bound(cuts, step / window_) - cuts.begin());
+  }
   if (const std::size_t row = sequence.first + step - step % window_; row != described_row_) {
     describe(sequence, step, features_);
     described_row_ = row;

@@ -29,6 +29,9 @@ class WindowClusters {
   void describe(const Sequence& sequence, std::size_t step, std::span<double> features) const;
   Matrix sample_windows(Random& random) const;
   std::vector<bool> place_labelled_centres();
+  /// For states that come in order: they take the stretches between changes, whatever their
+  /// clusters.
+  void cut_sequences();
   void arrange_centres(const Transition& transition, Random& random);
 
   const Dataset& data_;
@@ -39,6 +42,7 @@ class WindowClusters {
   std::unique_ptr<WindowClusters> cells_;
   std::size_t width_ = 0;
   Matrix centres_;
+  std::unordered_map<std::size_t, std::vector<std::size_t>> cuts_;  ///< By a sequence's first row.
   std::vector<double> features_;
   std::size_t described_row_ = -1;
   State described_state_ = 0;
