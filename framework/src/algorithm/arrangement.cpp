@@ -23,7 +23,7 @@ struct Split {
   std::size_t first;
   std::size_t cut;
   std::size_t end;
-  auto operator<=>(const Split&) const = default;
+  bool operator<(const Split& other) const { return gain < other.gain; }
 };
 
 /// `totals` has the sum of the rows before each.

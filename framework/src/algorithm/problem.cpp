@@ -32,7 +32,7 @@ Problem::Problem(const Model& problem_model, const Dataset& problem_data,
   const Request request = model.request(true);
   if (!fits(data.observations(), request.observations({})) ||
       !fits(data.covariates(), request.covariates) ||
-      (!data.labels().empty() && !fits(data.labels(), {*request.labels}))) {
+      (!data.labels().empty() && !fits(data.labels(), {request.labels.value_or(ColumnSpec())}))) {
     throw std::invalid_argument("the data was not read for this model: see Model::request");
   }
 }

@@ -34,7 +34,7 @@ bool append_codes(const Array& array, std::size_t bound, const ForEach& for_each
                   Symbols& symbols) {
   constexpr std::size_t share = 1 << 17;
   std::atomic<bool> are_codes = true;
-  const auto append = [&]<typename Given>(Typed<Given> /*values*/) {
+  const auto append = [&]<typename Given>(const Typed<Given>& /*values*/) {
     symbols.append_with(array.size, bound, [&](auto out) {
       for_each((out.size() + share - 1) / share, [&](std::size_t task) {
         const std::size_t first = task * share;

@@ -87,7 +87,7 @@ std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& of
   if (steps_ == 0) {
     columns_.clear();
     for (const ColumnSpec& spec : specs) columns_.push_back({spec});
-    if (wants_labels()) columns_.push_back({*request_.labels});
+    if (request_.labels) columns_.push_back({*request_.labels});
     collected_.resize(columns_.size());
   } else if (specs.size() != before) {
     refuse(cat("this file has ", count_of(specs.size(), "column"),

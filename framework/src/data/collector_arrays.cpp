@@ -23,7 +23,7 @@ bool is_code(Value value, std::size_t bound) {
 
 /// How many codes there are, if the values count from 0 as array indices do; else 0.
 template <typename Value>
-std::size_t count_codes(Typed<Value> values) {
+std::size_t count_codes(const Typed<Value>& values) {
   std::size_t count = 0;
   bool has_zero = false;
   for (std::size_t row = 0; row < values.array.size; ++row) {

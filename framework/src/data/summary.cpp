@@ -89,7 +89,7 @@ std::vector<ColumnSummary> Dataset::summarise(std::span<const Column> columns) c
   Blocks blocks;
   for (auto next = sequences_.begin(); next != sequences_.end() && !columns.empty();) {
     Sequence run = *next;
-    while (++next != sequences_.end() && next->first == run.first + run.length)
+    for (++next; next != sequences_.end() && next->first == run.first + run.length; ++next)
       run.length += next->length;
     blocks.open(columns, {&run, 1});
     for (std::size_t first = 0; first < run.length; first += block_steps) {

@@ -53,7 +53,8 @@ SpilledTable::~SpilledTable() {
 }
 
 void SpilledTable::count_touches(std::size_t rows) {
-  if ((touched_bytes_ += rows * tile_.columns * sizeof(double)) < resident_bytes) return;
+  touched_bytes_ += rows * tile_.columns * sizeof(double);
+  if (touched_bytes_ < resident_bytes) return;
   touched_bytes_ = 0;
   madvise(tile_.data, mapped_bytes_, MADV_DONTNEED);  // the file keeps what was written
 }

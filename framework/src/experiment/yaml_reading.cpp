@@ -118,7 +118,8 @@ class Builder final : public YAML::EventHandler {
     } else if (Container& parent = open_.back(); parent.value.is_list()) {
       parent.value.push_back(std::move(value));
     } else if (parent.key) {
-      add_entry(parent, *std::exchange(parent.key, std::nullopt), std::move(value));
+      add_entry(parent, *parent.key, std::move(value));
+      parent.key.reset();
     } else {
       parent.key = std::move(value);
     }

@@ -1,12 +1,8 @@
 // P(j | i, x) is proportional to exp(intercept(i, j) + sum over c of slope(c, i, j) * x(c)).
 
-#include <numeric>
-
-#include "baum/base/linear.hpp"
-#include "baum/model/moments.hpp"
 #include "baum/runtime/plugin.hpp"
+#include "learner.hpp"
 #include "softmax.hpp"
-#include "softmax_fit.hpp"
 
 namespace baum::logistic {
 namespace {
@@ -33,7 +29,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
   Logistic(const Options& options, const Context& context)
       : Copyable(context),
         names_(options["columns"].as_names()),
-        fit_(size(), features()),
+        learner_(size(), names_.size()),
         pseudocount_(options) {
     if (names_.empty())
       options.values().refuse("a logistic transition needs its covariates, as in columns: [x]");
@@ -51,8 +47,6 @@ class Logistic final : public Copyable<Logistic, Transition> {
                            slopes.is_list() ? slopes.items()[tables_.size() - 1] : slopes[name],
                            states());
     }
-    centres_.resize(names_.size());
-    trials_.resize(size());
   }
 
   std::vector<ColumnSpec> covariates() const override {
@@ -78,13 +72,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
   void adapt(std::span<const ColumnSummary> columns) override {
     Transition::adapt(columns);
     for (Parameter& table : tables_) table.default_to(std::vector<double>(size()), states());
-    centres_ = for_each_column(columns, std::mem_fn(&ColumnSummary::median));
-    least_ = most_ = {1};
-    for (const ColumnSummary& column : columns) {
-      starting_variance(column);  // refuses what is too large
-      least_.push_back(column.least - column.median);
-      most_.push_back(column.most - column.median);
-    }
+    learner_.adapt(columns);
   }
 
   void initialise(double stay, Random& random) override {
@@ -98,12 +86,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
     }
   }
 
-  void refresh() override {
-    coefficients_ = coefficients_at(0);
-    tried_.clear();
-    if (std::ranges::all_of(trials_, &Matrix::empty)) return;
-    for (const double multiple : SoftmaxFit::multiples) tried_.push_back(coefficients_at(multiple));
-  }
+  void refresh() override { coefficients_ = learner_.refresh(tables_); }
 
   void successors(State from, const Block& covariates, std::vector<Edge>& edges) const override {
     const ConstTile own = probabilities(features_of(covariates), from, 1);
@@ -152,7 +135,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
     }
   }
 
-  std::size_t statistics_size() const override { return size() * fit_.statistics_size(); }
+  std::size_t statistics_size() const override { return learner_.statistics_size(); }
 
   void count(State from, State to, double weight, const Block& covariates,
              std::span<double> statistics) const override {
@@ -165,21 +148,17 @@ class Logistic final : public Copyable<Logistic, Transition> {
 
   void accumulate(const ConstTile& before, const ConstTile& after, const Block& covariates,
                   std::span<double> statistics) const override {
-    thread_local Scratch<double> for_uses;
-    thread_local Scratch<double> for_products;
-    const ConstTile features = features_of(covariates);
-    const ConstTile centred = less_centres(features);
-    const ConstTile products = fit_.products_of(centred, for_products);
-    const Tile uses = for_uses.tile(size(), before.columns);
+    thread_local Scratch<double> scratch;
+    const Learner::Features features = learner_.expand(features_of(covariates));
+    const Tile uses = scratch.tile(size(), before.columns);
     for (std::size_t from = 0; from < size(); ++from) {
-      const ConstTile own = probabilities(features, from, 1);
+      const ConstTile own = probabilities(features.plain, from, 1);
       const double mass = moving_mass(from);
       for (std::size_t to = 0; to < size(); ++to) {
         for (std::size_t n = 0; n < uses.columns; ++n)
           uses(to, n) = before(from, n) * own(to, n) * mass * after(to, n);
       }
-      fit_.add(from, uses, own, centred, products, as_tile(statistics, size()).row(from));
-      add_trials(from, uses, own, features, statistics);
+      learner_.add(from, uses, own, features, statistics);
     }
   }
 
@@ -187,28 +166,12 @@ class Logistic final : public Copyable<Logistic, Transition> {
     const double pseudocount = pseudocount_.in(update);
     start().estimate(0, counts.start, pseudocount);
     if (is_frozen()) return;
-    std::vector<bool> is_free;
-    for (const Parameter& table : tables_) is_free.push_back(!table.frozen);
-    const Matrix directions = free_directions(is_free, centres_);
-    // A pseudocount is a move of each kind at the covariates' medians. It must not stay in the
-    // statistics.
+    // A pseudocount is a move of each kind at the covariates' medians.
     std::vector<double> prior(statistics_size());
     for (std::size_t from = 0; from < size(); ++from) {
-      const std::span<double> own = as_tile(counts.moves, size()).row(from);
-      const std::span<double> added = as_tile(std::span(prior), size()).row(from);
-      add_at(from, Matrix(size(), 1, pseudocount).tile(), at_centre().tile(), prior);
-      std::ranges::transform(own, added, own.begin(), std::plus());
-      estimate_end(from, own[0], counts.end[from] + pseudocount);
-      if (own[0] >= negligible_weight) {
-        SoftmaxFit::Step step =
-            fit_.climb(from, own, trials_[from], directions.tile(), least_, most_);
-        move(from, step.changes);
-        update.is_gradual |= step.gain > 1e-13;
-        update.unfinished |= !step.trial.empty() && (trials_[from].empty() || step.gain > 1e-6);
-        trials_[from] = std::move(step.trial);
-      }
-      std::ranges::transform(own, added, own.begin(), std::minus());
-      std::ranges::fill(own.last(SoftmaxFit::multiples.size()), 0);
+      add_at(from, Matrix(size(), 1, pseudocount).tile(), learner_.centre().tile(), prior);
+      estimate_end(from, learner_.update(from, counts.moves, prior, tables_, update),
+                   counts.end[from] + pseudocount);
     }
   }
 
@@ -216,7 +179,7 @@ class Logistic final : public Copyable<Logistic, Transition> {
     const double pseudocount = pseudocount_.under_em();
     if (pseudocount == 0) return 0;
     double total = 0;
-    for_each_move(weights_at(at_centre().tile()),
+    for_each_move(weights_at(learner_.centre().tile()),
                   [&](std::size_t /*from*/, std::size_t /*to*/, const double* weight) {
                     total += *weight > 0 ? std::log(*weight) : 0;
                   });
@@ -238,13 +201,6 @@ class Logistic final : public Copyable<Logistic, Transition> {
   bool is_frozen() const { return std::ranges::all_of(tables_, &Parameter::frozen); }
   std::size_t features() const { return 1 + names_.size(); }
 
-  Matrix at_centre() const {
-    Matrix features(this->features(), 1);
-    features(0, 0) = 1;
-    std::ranges::copy(centres_, &features(1, 0));
-    return features;
-  }
-
   /// 1, and each covariate. Valid until the next call.
   ConstTile features_of(const Block& covariates) const {
     thread_local Scratch<double> scratch;
@@ -254,18 +210,6 @@ class Logistic final : public Copyable<Logistic, Transition> {
       // A first step may lack a value. No move enters it, but an idle lane may repeat it.
       std::ranges::transform(covariates.reals(column), &table(1 + column, 0),
                              [](double x) { return std::isnan(x) ? 0 : x; });
-    }
-    return table;
-  }
-
-  /// For the statistics, whose products must keep their digits. Valid until the next call.
-  ConstTile less_centres(ConstTile features) const {
-    thread_local Scratch<double> scratch;
-    const Tile table = scratch.tile(features.rows, features.columns);
-    for (std::size_t row = 0; row < table.rows; ++row) {
-      std::ranges::transform(
-          features.row(row), &table(row, 0),
-          [centre = row == 0 ? 0 : centres_[row - 1]](double x) { return x - centre; });
     }
     return table;
   }
@@ -304,69 +248,15 @@ class Logistic final : public Copyable<Logistic, Transition> {
 
   void add_at(std::size_t from, ConstTile uses, ConstTile features,
               std::span<double> statistics) const {
-    thread_local Scratch<double> scratch;
-    const ConstTile centred = less_centres(features);
-    const ConstTile own = probabilities(features, from, 1);
-    fit_.add(from, uses, own, centred, fit_.products_of(centred, scratch),
-             as_tile(statistics, size()).row(from));
-    add_trials(from, uses, own, features, statistics);
-  }
-
-  void add_trials(std::size_t from, ConstTile uses, ConstTile own, ConstTile features,
-                  std::span<double> statistics) const {
-    thread_local Scratch<double> scratch;
-    const std::span<double> gains =
-        as_tile(statistics, size()).row(from).last(SoftmaxFit::multiples.size());
-    for (std::size_t index = 0; index < gains.size() && !trials_[from].empty(); ++index) {
-      const Tile tried = softmax(tried_[index], size(), features, from, 1, scratch);
-      for (std::size_t to = 0; to < size(); ++to) {
-        std::ranges::transform(tried.row(to), own.row(to), &tried(to, 0), std::divides());
-        take_logarithms(tried.band(to, 1));
-        add_inner_products(tried.band(to, 1), uses.band(to, 1),
-                           as_tile(gains.subspan(index, 1), 1));
-      }
-    }
-  }
-
-  /// How a change to the coefficient of a centred feature changes that of the plain one.
-  double plain_change(std::span<const double> centred, std::size_t feature) const {
-    if (tables_[feature].frozen) return 0;
-    return centred[feature] - (feature > 0 ? 0
-                                           : std::inner_product(centres_.begin(), centres_.end(),
-                                                                centred.begin() + 1, 0.0));
-  }
-
-  /// With that multiple of the steps that are on trial.
-  Matrix coefficients_at(double multiple) const {
-    Matrix table(size() * size(), features());
-    for (std::size_t cell = 0; cell < table.rows(); ++cell) {
-      const Matrix& trial = trials_[cell % size()];
-      for (std::size_t feature = 0; feature < features(); ++feature) {
-        table(cell, feature) =
-            tables_[feature].values(cell % size(), cell / size()) +
-            (trial.empty() ? 0 : multiple * plain_change(trial.row(cell / size()), feature));
-      }
-    }
-    return table;
-  }
-
-  void move(std::size_t from, const Matrix& changes) {
-    for (std::size_t to = 0; to < size(); ++to) {
-      for (std::size_t feature = 0; feature < features(); ++feature)
-        tables_[feature].values(from, to) += plain_change(changes.row(to), feature);
-    }
+    learner_.add(from, uses, probabilities(features, from, 1), learner_.expand(features),
+                 statistics);
   }
 
   Names names_;
-  SoftmaxFit fit_;
+  Learner learner_;
   Pseudocount pseudocount_;
-  std::vector<Parameter> tables_;  ///< The intercepts, then each covariate's slopes.
-  std::vector<double> centres_;
-  std::vector<double> least_;  ///< Of each feature in the training data.
-  std::vector<double> most_;
-  Matrix coefficients_;         ///< Row `to * states + from`, over the features.
-  std::vector<Matrix> trials_;  ///< By from-state.
-  std::vector<Matrix> tried_;   ///< The coefficients at each multiple of them.
+  Tables tables_;
+  Matrix coefficients_;
 };
 
 }  // namespace
