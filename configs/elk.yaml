@@ -2,7 +2,7 @@
 #
 #   baum run configs/elk.yaml data.train=elk.csv
 #
-# The tracks are from Morales and others, Ecology 85 (2004). In R,
+# The tracks are from Morales and others (2004). In R,
 # write.csv(moveHMM::elk_data, "elk.csv") saves them.
 
 data:

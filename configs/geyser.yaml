@@ -2,7 +2,7 @@
 #
 #   baum run configs/geyser.yaml data.train=geyser.csv
 #
-# The data is from Azzalini and Bowman, Applied Statistics 39 (1990). In R,
+# The data is from Azzalini and Bowman (1990). In R,
 # write.csv(MASS::geyser, "geyser.csv") saves it.
 #
 # Eruptions at night were recorded as exactly 2, 3 or 4 minutes. A state that shrinks onto one of
