@@ -225,10 +225,7 @@ class SecondOrder final : public Copyable<SecondOrder, Transition> {
   }
 
   std::size_t allowed_moves(std::size_t inner) const {
-    std::size_t count = 0;
-    for (std::size_t next = 0; next < size(); ++next)
-      count += table_of(inner).allows(0, cell_of(inner) + next) ? 1 : 0;
-    return count;
+    return table_of(inner).allowed_cells(cell_of(inner), size());
   }
 
   const Weights& logs() const {

@@ -100,8 +100,10 @@ class _Compiled:
         block = self.block if len(place) == 1 else self.block[place[0]]
         name, size = place[-1], len(self.states)
         if block.get("type") == "graph" and name == "probabilities":
-            ends, matrix = self.engine.long_run(None)["moves"], np.zeros((size, size))
-            matrix[ends[:, 0].astype(int), ends[:, 1].astype(int)] = ends[:, 2]
+            index = {state: number for number, state in enumerate(self.engine.states())}
+            matrix = np.zeros((size, size))
+            for source, target, probability in block["edges"]:
+                matrix[index[source], index[target]] = probability
             return matrix
         if name not in block and all(name in part for part in block.get("of", [{}])):
             tables = [part[name] for part in block["of"]]

@@ -126,9 +126,10 @@ nb::list foresee(const SavedModel& saved, const nb::object& source, std::int64_t
     const auto keep = [&](const Outlook& outlook) {
       for (std::size_t index = 0; index < fields.size(); ++index) {
         const std::vector<double>& values = outlook.*fields[index];
-        require_memory(8.0 * static_cast<double>(horizons) *
-                           static_cast<double>(problem.data.size() * values.size()),
-                       "the forecast");
+        if (outlook.sequence == 0 && outlook.horizon == 1)
+          require_memory(8.0 * static_cast<double>(horizons) *
+                             static_cast<double>(problem.data.size() * values.size()),
+                         "the forecast");
         tables[index].insert(tables[index].end(), values.begin(), values.end());
       }
     };
@@ -142,14 +143,9 @@ nb::list foresee(const SavedModel& saved, const nb::object& source, std::int64_t
 nb::dict long_run(const SavedModel& saved, const nb::object& covariates) {
   const auto row = covariates_in(saved, covariates);
   const LongRun run = without_gil([&] { return saved.long_run(row.get()); });
-  Matrix moves(run.moves.size(), 3);
-  for (std::size_t index = 0; const SparseTransition::Arc& move : run.moves)
-    std::ranges::copy(std::array<double, 3>{1.0 * move.from, 1.0 * move.to, move.weight},
-                      &moves(index++, 0));
   nb::dict result;
   result["shares"] = to_numpy(run.shares);
   result["stays"] = to_numpy(run.stays);
-  result["moves"] = to_numpy(std::move(moves));
   return result;
 }
 

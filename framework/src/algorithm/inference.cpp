@@ -8,17 +8,6 @@ namespace baum {
 
 Inference::~Inference() = default;
 
-void fold_inner_states(const Transition& transition, std::span<const double> inner,
-                       std::span<double> out) {
-  const std::span<const State> outer = transition.outer_states();
-  if (outer.empty()) {
-    std::ranges::copy(inner, out.begin());
-    return;
-  }
-  std::ranges::fill(out, 0);
-  for (std::size_t state = 0; state < inner.size(); ++state) out[outer[state]] += inner[state];
-}
-
 Matrix pair_posteriors(const Problem& problem, std::size_t sequence, const Trellis& trellis) {
   SequenceView view(problem, sequence);
   const std::size_t states = problem.model.states().size();

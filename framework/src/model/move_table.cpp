@@ -59,10 +59,7 @@ void MoveTable::normalise(Transition& owner, std::size_t from, std::vector<const
 }
 
 std::size_t MoveTable::allowed_moves(std::size_t from) const {
-  std::size_t count = 0;
-  for (std::size_t cell = firsts_[from]; cell < firsts_[from + 1]; ++cell)
-    count += table_.forbidden.empty() || !table_.forbidden[cell] ? 1 : 0;
-  return count;
+  return table_.allowed_cells(firsts_[from], firsts_[from + 1] - firsts_[from]);
 }
 
 void MoveTable::guess(Transition& owner,

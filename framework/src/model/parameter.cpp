@@ -12,6 +12,12 @@ void Parameter::default_to(std::span<const double> row, const States& states) {
   }
 }
 
+std::size_t Parameter::allowed_cells(std::size_t first, std::size_t count) const {
+  std::size_t allowed = 0;
+  for (std::size_t cell = first; cell < first + count; ++cell) allowed += allows(0, cell) ? 1 : 0;
+  return allowed;
+}
+
 std::size_t Parameter::free_count() const {
   if (frozen) return 0;
   const auto zeros = static_cast<std::size_t>(std::count(forbidden.begin(), forbidden.end(), true));

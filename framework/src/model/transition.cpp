@@ -82,8 +82,19 @@ double Transition::estimate_end(std::size_t from, double moved, double ended) {
 
 std::vector<double> Transition::by_outer_state(std::span<const double> counts) const {
   std::vector<double> totals(states().size());
-  for (State inner = 0; inner < std::ssize(counts); ++inner) totals[outer(inner)] += counts[inner];
+  fold_inner_states(*this, counts, totals);
   return totals;
+}
+
+void fold_inner_states(const Transition& transition, std::span<const double> inner,
+                       std::span<double> out) {
+  const std::span<const State> outer = transition.outer_states();
+  if (outer.empty()) {
+    std::ranges::copy(inner, out.begin());
+    return;
+  }
+  std::ranges::fill(out, 0);
+  for (std::size_t state = 0; state < inner.size(); ++state) out[outer[state]] += inner[state];
 }
 
 void Transition::forward(const ConstTile& in, const Block& covariates, const Tile& out) const {

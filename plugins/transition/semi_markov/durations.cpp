@@ -107,23 +107,21 @@ Ages Durations::hazards(std::size_t state) const {
   return Stay{means_.values(state, 0), dispersion(state)}.hazards(ages_);
 }
 
-Names Durations::coarse_states(std::size_t ages, double tolerance) const {
-  Names coarse;
+bool Durations::are_enough(std::size_t ages, double tolerance) const {
   for (std::size_t state = 0; state < states_.size(); ++state) {
-    if (Stay{means_.values(state, 0), dispersion(state)}.tail_error(ages) > tolerance)
-      coarse.push_back(states_[state]);
+    if (Stay{means_.values(state, 0), dispersion(state)}.tail_error(ages) > tolerance) return false;
   }
-  return coarse;
+  return true;
 }
 
 std::size_t Durations::ages_for(double tolerance, std::size_t least, std::size_t most) const {
   std::size_t ages = least;
-  while (ages < most && !coarse_states(ages, tolerance).empty()) ages += ages / 4 + 1;
+  while (ages < most && !are_enough(ages, tolerance)) ages += ages / 4 + 1;
   return std::min(ages, most);
 }
 
 void Durations::report_coarse_tails() const {
-  if (coarse_states(ages_, fitted_tolerance).empty()) return;
+  if (are_enough(ages_, fitted_tolerance)) return;
   log_notice(cat("many stays last ", count_of(ages_, "step"),
                  " or more, and their lengths are taken as geometric; raise `longest`"));
 }
@@ -137,7 +135,7 @@ bool Durations::grow(std::size_t longest_sequence) {
     if (ages_ <= longest_sequence) report_coarse_tails();
     return false;
   }
-  if (ages_ > 1 && coarse_states(ages_, fitted_tolerance).empty()) return false;
+  if (ages_ > 1 && are_enough(ages_, fitted_tolerance)) return false;
   // Geometric stays ask for no ages at all, so the mean shows how many could tell the shape.
   const double mean = std::min(std::ranges::max(means_.values.flat()), static_cast<double>(most));
   ages_ =

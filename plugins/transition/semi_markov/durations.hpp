@@ -38,9 +38,9 @@ class Durations {
 
   static Family family_of(const Setting& durations);
   double dispersion(std::size_t state) const;
-  /// The states whose tails misplace more than that much probability, with so many ages.
-  Names coarse_states(std::size_t ages, double tolerance) const;
-  /// The fewest ages, from `least` to `most`, that leave none.
+  /// Whether, with so many ages, no state's tail misplaces more than that much probability.
+  bool are_enough(std::size_t ages, double tolerance) const;
+  /// The fewest such, from `least` to `most`.
   std::size_t ages_for(double tolerance, std::size_t least, std::size_t most) const;
   void report_coarse_tails() const;
   void estimate_table(std::size_t state, Ages counts, double pseudocount);

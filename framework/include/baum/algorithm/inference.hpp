@@ -40,10 +40,6 @@ class Inference : public Component {
   virtual Trellis trellis(const Problem& problem, std::size_t sequence) const = 0;
 };
 
-/// Sums a row of values by inner state into `out`, by the user's states.
-void fold_inner_states(const Transition& transition, std::span<const double> inner,
-                       std::span<double> out);
-
 /// P(state i at t, state j at t + 1 | the sequence), by the user's states: row t, column i * K + j.
 Matrix pair_posteriors(const Problem& problem, std::size_t sequence, const Trellis& trellis);
 

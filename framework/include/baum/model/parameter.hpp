@@ -41,6 +41,8 @@ struct Parameter {
   bool allows(std::size_t row, std::size_t column) const {
     return forbidden.empty() || !forbidden[row * values.columns() + column];
   }
+  /// How many of the `count` cells from `first` on it allows.
+  std::size_t allowed_cells(std::size_t first, std::size_t count) const;
   /// How many numbers training is free to choose.
   std::size_t free_count() const;
   /// Sets a row of probabilities in proportion to `counts` plus `pseudocount`, to sum to `mass`.

@@ -108,4 +108,8 @@ class Transition : public ModelPart {
   Parameter end_;
 };
 
+/// Sums a row of values by inner state into `out`, by the user's states.
+void fold_inner_states(const Transition& transition, std::span<const double> inner,
+                       std::span<double> out);
+
 }  // namespace baum
