@@ -27,6 +27,7 @@ foreach(target decoder_viterbi emission_gaussian inference_scaled transition_den
 endforeach()
 target_link_libraries(emission_gaussian PRIVATE Eigen3::Eigen)
 target_link_libraries(executor_threads PRIVATE TBB::tbb)
+target_link_libraries(trainer_online_em PRIVATE Boost::headers)
 target_link_libraries(transition_graph PRIVATE Boost::graph)
 target_link_libraries(reader_table PRIVATE ${CSV_LIBRARY})
 target_include_directories(reader_table SYSTEM PRIVATE ${CSV_INCLUDE_DIR})

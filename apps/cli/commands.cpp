@@ -12,7 +12,13 @@ using Add = po::options_description_easy_init;
 
 auto* text_value(const char* name) { return po::value<std::string>()->value_name(name); }
 
-void no_flags(Add& /*add*/) {}
+void label_flag(Add& add) { add("use-labels", "hold the steps that DATA labels to those states"); }
+
+bool uses_labels(const Invocation& call) { return call.flags.count("use-labels") > 0; }
+
+Dataset data_of(const Invocation& call, const SavedModel& saved) {
+  return saved.read(std::filesystem::path(call.arguments[1]), uses_labels(call));
+}
 
 void run_experiment(const Invocation& call) {
   const std::filesystem::path file = call.arguments[0];
@@ -35,7 +41,7 @@ void print_table(const Invocation& call, const Write& write) {
 template <typename Write, typename... Extra>
 void print_for_data(const Invocation& call, const Write& write, Extra... extra) {
   print_table(call, [&](const SavedModel& saved, TableWriter& out) {
-    write(saved.setup(), saved.read(std::filesystem::path(call.arguments[1])), extra..., out);
+    write(saved.setup(), data_of(call, saved), extra..., out);
   });
 }
 
@@ -48,17 +54,26 @@ std::ptrdiff_t format_of(const Invocation& call, const Names& names) {
   return found - names.begin();
 }
 
+/// A stream is filtered exactly, so it cannot stand in for an approximate inference.
+bool may_stream(const Invocation& call, const SavedModel& saved) {
+  return call.arguments[1] == "-" && saved.setup().inference->is_exact();
+}
+
 void decode(const Invocation& call) {
-  print_for_data(call, write_decoded,
-                 static_cast<PathFormat>(format_of(call, {"steps", "paths", "segments", "bed"})));
+  const auto format =
+      static_cast<PathFormat>(format_of(call, {"steps", "paths", "segments", "bed"}));
+  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
+    const auto* const online = dynamic_cast<const OnlineDecoder*>(saved.setup().decoder.get());
+    if (online != nullptr && format != PathFormat::paths && may_stream(call, saved))
+      return write_decoded_stream(saved, *online, uses_labels(call), format, out);
+    write_decoded(saved.setup(), data_of(call, saved), format, out);
+  });
 }
 
 void filter(const Invocation& call) {
   print_table(call, [&](const SavedModel& saved, TableWriter& out) {
-    const std::filesystem::path data = call.arguments[1];
-    if (data == "-" && saved.setup().inference->is_exact())
-      return write_filtered_stream(saved, out);
-    write_marginals(saved.setup(), saved.read(data), Marginals::filtered, out);
+    if (may_stream(call, saved)) return write_filtered_stream(saved, uses_labels(call), out);
+    write_marginals(saved.setup(), data_of(call, saved), Marginals::filtered, out);
   });
 }
 
@@ -83,8 +98,8 @@ std::unique_ptr<const Dataset> covariates_of(const Invocation& call, const Saved
 void forecast(const Invocation& call) {
   print_table(call, [&](const SavedModel& saved, TableWriter& out) {
     const std::size_t steps = call.count("steps");
-    write_forecast(saved.setup(), saved.read(std::filesystem::path(call.arguments[1])), steps,
-                   covariates_of(call, saved).get(), out);
+    write_forecast(saved.setup(), data_of(call, saved), steps, covariates_of(call, saved).get(),
+                   out);
   });
 }
 
@@ -132,7 +147,7 @@ const std::vector<Command>& commands() {
        "Columns: sequence, steps, log_likelihood (-inf for an impossible sequence).",
        {"baum score configs/weather.yaml configs/data/weather.txt",
         "echo sleep eat | baum score configs/weather.yaml -"},
-       no_flags,
+       label_flag,
        [](const Invocation& call) { print_for_data(call, write_scores); }},
       {"decode",
        {"MODEL", "DATA"},
@@ -141,11 +156,14 @@ const std::vector<Command>& commands() {
        "  steps     sequence, step, state\n"
        "  paths     sequence, rank, log_probability, states\n"
        "  segments  sequence, start, end, state (the end is not included)\n"
-       "  bed       the same segments as a BED file",
+       "  bed       the same segments as a BED file\n"
+       "With decoder=fixed_lag, standard input is answered as it arrives.",
        {"echo game game sleep | baum decode configs/weather.yaml - --format paths",
-        "baum decode configs/weather.yaml configs/data/weather.txt decoder=posterior"},
+        "baum decode configs/weather.yaml configs/data/weather.txt decoder=posterior",
+        "baum decode configs/weather.yaml configs/data/weather.txt decoder=n_best --format paths"},
        [](Add& add) {
          add("format", text_value("F")->default_value("steps"), "one of the formats above");
+         label_flag(add);
        },
        decode},
       {"filter",
@@ -154,14 +172,14 @@ const std::vector<Command>& commands() {
        "Columns: sequence, step, then one for each state.\n"
        "On standard input, each observation is answered as it arrives.",
        {"echo game game sleep | baum filter configs/weather.yaml -"},
-       no_flags,
+       label_flag,
        filter},
       {"smooth",
        {"MODEL", "DATA"},
        "P(state at t | the whole sequence)",
        "Columns: sequence, step, then one for each state.",
        {"echo game game sleep | baum smooth configs/weather.yaml -"},
-       no_flags,
+       label_flag,
        [](const Invocation& call) { print_for_data(call, write_marginals, Marginals::smoothed); }},
       {"forecast",
        {"MODEL", "DATA"},
@@ -173,6 +191,7 @@ const std::vector<Command>& commands() {
          add("steps", text_value("H")->required(), "how many steps ahead");
          add("covariates", text_value("FILE"),
              "the model's covariates, with a row for each of those steps");
+         label_flag(add);
        },
        forecast},
       {"sample",
@@ -206,7 +225,7 @@ const std::vector<Command>& commands() {
        "Tries each component on its own example, in a child process, and says which law broke.\n"
        "The exit status is 1 if any did.",
        {"baum check \"$(baum plugins emission | grep -o '/.*poisson.so')\""},
-       no_flags,
+       [](Add& /*add*/) {},
        check},
       {"plugins",
        {"[KIND]", "[NAME]"},

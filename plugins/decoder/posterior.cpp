@@ -5,7 +5,7 @@
 namespace baum {
 namespace {
 
-class Posterior final : public Decoder {
+class LikeliestStates final : public Decoder {
  public:
   static Declaration declaration() {
     return {.name = "posterior",
@@ -38,4 +38,4 @@ class Posterior final : public Decoder {
 }  // namespace
 }  // namespace baum
 
-BAUM_PLUGIN(baum::Posterior)
+BAUM_PLUGIN(baum::LikeliestStates)

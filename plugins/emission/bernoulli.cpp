@@ -8,7 +8,9 @@
 namespace baum {
 namespace {
 
-class Bernoulli final : public Copyable<Bernoulli, ExponentialFamily>, public KnownMoments {
+class Bernoulli final : public Copyable<Bernoulli, ExponentialFamily>,
+                        public KnownMoments,
+                        public Conjugate {
  public:
   static Declaration declaration() {
     return {.name = "bernoulli",
@@ -43,6 +45,8 @@ class Bernoulli final : public Copyable<Bernoulli, ExponentialFamily>, public Kn
     return pseudocount_.under_em() * total;
   }
 
+  void check_prior(const Component& user) const override { pseudocount_.require_proper(user); }
+
   double mean(State state, std::size_t column) const override {
     return probabilities_.values(state, column);
   }
@@ -67,11 +71,14 @@ class Bernoulli final : public Copyable<Bernoulli, ExponentialFamily>, public Kn
   void estimate(State state, std::size_t column, std::span<const double> sums,
                 Update& update) override {
     if (probabilities_.frozen || !probabilities_.allows(state, column)) return;
-    const double ones = sums[1] + pseudocount_.in(update);
-    const double zeros = sums[2] + pseudocount_.in(update);
+    const std::array prior = {pseudocount_.in(update), pseudocount_.in(update)};
+    std::array<double, 2> shares{};
+    estimate_shares(sums.subspan(1), prior, update, shares);
+    const double total = shares[0] + shares[1];
     // Rounding must not rule out a value that was seen.
     probabilities_.values(state, column) =
-        std::min(ones / (ones + zeros), zeros > 0 ? std::nextafter(1.0, 0.0) : 1);
+        std::min(shares[0] / total, shares[1] > 0 ? std::nextafter(1.0, 0.0) : 1);
+    if (update.posterior) weigh(state, column, std::log(total));
   }
 
   double draw(State state, std::size_t column, Random& random) const override {

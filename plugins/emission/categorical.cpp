@@ -27,7 +27,10 @@ std::shared_ptr<const Vocabulary> given_symbols(const Options& options) {
   return std::make_shared<const Vocabulary>(std::move(symbols));
 }
 
-class Categorical final : public Copyable<Categorical, Emission>, public DirectProbabilities {
+class Categorical final : public Copyable<Categorical, Emission>,
+                          public DirectProbabilities,
+                          public ChosenDensities,
+                          public Conjugate {
  public:
   static Declaration declaration() {
     return {
@@ -80,8 +83,13 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
   }
 
   void log_densities(const Block& observations, Tile out) const override {
-    log_by_symbol_.get([this] { return Lookup(logarithms(by_symbol()), missing_symbol); })
-        .fill(observations.symbols(0), out, observations.may_be_missing(0));
+    logs().fill(observations.symbols(0), out, observations.may_be_missing(0));
+  }
+
+  void chosen_log_densities(const Block& observation, std::span<const State> states,
+                            std::span<double> out) const override {
+    const auto row = logs().rows().row(observation.symbols(0)[0] - missing_symbol);
+    std::ranges::transform(states, out.begin(), [&](State state) { return row[state]; });
   }
 
   void probabilities(const Block& observations, Tile out) const override {
@@ -100,13 +108,14 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
   void update(std::span<double> statistics, Update& update) override {
     const Matrix counts = transposed(without_missing(statistics));
     for (std::size_t state = 0; state < counts.rows(); ++state) {
-      if (!probabilities_.estimate(state, counts.row(state), pseudocount_.in(update))) {
+      if (!pseudocount_.estimate(probabilities_, state, counts.row(state), update)) {
         update.empty.insert(static_cast<State>(state));
       }
     }
   }
 
   double log_prior() const override { return probabilities_.log_prior(pseudocount_.under_em()); }
+  void check_prior(const Component& user) const override { pseudocount_.require_proper(user); }
 
   void sample(std::span<const State> states, Random& random, Tile out) const override {
     Matrix totals = probabilities_.values;
@@ -131,6 +140,10 @@ class Categorical final : public Copyable<Categorical, Emission>, public DirectP
     Matrix table(symbols_->size() + 1, states().size(), 1);
     transpose(probabilities_.values.tile(), without_missing(table.flat()));
     return table;
+  }
+
+  const Lookup& logs() const {
+    return log_by_symbol_.get([this] { return Lookup(logarithms(by_symbol()), missing_symbol); });
   }
 
   Tile without_missing(std::span<double> table) const {

@@ -91,9 +91,11 @@ class Gamma final : public Copyable<Gamma, ExponentialFamily>, public KnownMomen
   void estimate(State state, std::size_t column, std::span<const double> sums,
                 Update& update) override {
     if (has_zeros_ && !zeros_.frozen) {
+      const double positive = std::max(sums[is_positive], update.least_count);
+      const double none = std::max(sums[is_zero], update.least_count);
       // Rounding must not rule out a value that was seen.
-      zeros_.values(state, column) = std::min(sums[is_zero] / (sums[is_zero] + sums[is_positive]),
-                                              sums[is_positive] > 0 ? std::nextafter(1.0, 0.0) : 1);
+      zeros_.values(state, column) =
+          std::min(none / (none + positive), positive > 0 ? std::nextafter(1.0, 0.0) : 1);
     }
     if (sums[is_positive] < negligible_weight) return;
     const double average = sums[value] / sums[is_positive];

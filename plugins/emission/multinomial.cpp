@@ -115,8 +115,8 @@ class Multinomial final : public Copyable<Multinomial, Emission>, public KnownMo
   void update(std::span<double> statistics, Update& update) override {
     update.is_gradual |= statistics.back() > 0;
     for (State state = 0; state < std::ssize(states()); ++state) {
-      if (!probabilities_.estimate(state, statistics.subspan(state * width(), width()),
-                                   pseudocount_.in(update)))
+      if (!pseudocount_.estimate(probabilities_, state,
+                                 statistics.subspan(state * width(), width()), update))
         update.empty.insert(state);
     }
   }

@@ -6,7 +6,7 @@
 namespace baum {
 namespace {
 
-class Product final : public Copyable<Product, Composite>, public KnownMoments {
+class Product final : public Copyable<Product, Composite>, public KnownMoments, public Conjugate {
  public:
   static Declaration declaration() {
     return {.name = "product",
@@ -67,6 +67,10 @@ class Product final : public Copyable<Product, Composite>, public KnownMoments {
 
   void update(std::span<double> statistics, Update& update) override {
     for (const auto& part : parts_) part->update(take(statistics, *part), update);
+  }
+
+  void check_prior(const Component& user) const override {
+    for (const auto& part : parts_) require_conjugate(*part, user);
   }
 
   void tell_parts_apart(const WeightedData& data, Random& random) override {

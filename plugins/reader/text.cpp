@@ -74,14 +74,16 @@ class TextReader final : public Reader {
       if (file.is_at_line_end()) line = line.substr(0, line.find_last_not_of(" \t") + 1);
       const auto take = [&] { return by_words_ ? take_word(line) : take_character(line); };
       std::string_view token = take();
-      if (token.empty()) continue;
-      collector.at_line(file.line_number());
-      if (latest_line == 0 || (is_new_line && !joins_lines_)) collector.begin_sequence();
-      latest_line = file.line_number();
+      if (!token.empty()) {
+        collector.at_line(file.line_number());
+        if (latest_line == 0 || (is_new_line && !joins_lines_)) collector.begin_sequence();
+        latest_line = file.line_number();
+      }
       for (; !token.empty(); token = take()) {
         if (is_wanted) put(token, collector);
         collector.end_step();
       }
+      if (file.is_at_line_end() && !joins_lines_) collector.end_sequences();
     }
   }
 

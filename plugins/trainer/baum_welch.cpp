@@ -15,8 +15,7 @@ class BatchAscent final : public Ascent {
   void step(Update& update) override {
     model.update(statistics_, update);
     if (is_last_step) {
-      log_likelihood = sum(training_.inference.score({model, training_.data, training_.executor}));
-      training_.executor.sum_over_processes({&log_likelihood, 1});
+      log_likelihood = score_everywhere(model, training_.data, training_);
     } else {
       statistics_ = expect();
     }

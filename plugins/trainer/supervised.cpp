@@ -8,13 +8,14 @@
 namespace baum {
 namespace {
 
-std::vector<State> labels_of(const Dataset& data, std::size_t sequence) {
+std::vector<State> labels_of(const Dataset& data, std::size_t sequence, std::size_t first,
+                             std::size_t count) {
   std::vector<State> labels =
-      data.labels()[0].symbols.unpacked(data[sequence].first, data[sequence].length);
+      data.labels()[0].symbols.unpacked(data[sequence].first + first, count);
   if (const auto gap = std::ranges::find(labels, missing_symbol); gap != labels.end()) {
     throw InputError(
         data.position(sequence),
-        cat("step ", gap - labels.begin(), " of sequence ", quote(data.name(sequence)),
+        cat("step ", first + (gap - labels.begin()), " of sequence ", quote(data.name(sequence)),
             " has no label, and supervised needs them all; baum_welch infers the rest"));
   }
   return labels;
@@ -43,14 +44,12 @@ class Supervised final : public Trainer {
     Random random = training.random;
     if (!training.goes_on) model = seed_from_labels({model, data, training.executor}, random);
     const Update update = update_fully(model, smoothing_, [&](const Model& current) {
-      Statistics counts =
-          count_paths({current, data, training.executor},
-                      [&](std::size_t sequence) { return labels_of(data, sequence); });
+      Statistics counts = count_paths({current, data, training.executor},
+                                      std::bind_front(labels_of, std::cref(data)));
       training.executor.sum_over_processes(counts.flat());
       return counts;
     });
-    double labelled = sum(training.inference.score({model, data, training.executor}));
-    training.executor.sum_over_processes({&labelled, 1});
+    const double labelled = score_everywhere(model, data, training);
     const Restart only{"counted", {{1, labelled, labelled, stopwatch.seconds()}}};
     return {std::move(model), {only}, 0, update};
   }

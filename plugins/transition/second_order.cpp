@@ -7,7 +7,7 @@
 namespace baum {
 namespace {
 
-class SecondOrder final : public Copyable<SecondOrder, Transition> {
+class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conjugate {
  public:
   static Declaration declaration() {
     return {
@@ -21,7 +21,8 @@ class SecondOrder final : public Copyable<SecondOrder, Transition> {
                      "How many counts of the first-order estimate a row gets for each successor "
                      "that it has seen. Unset: 0 under EM, and 1 under supervised.",
                      Setting(), 0, 1e15},
-                    Pseudocount::option()},
+                    Pseudocount::option(),
+                    Pseudocount::stickiness_option()},
         .example =
             "{type: second_order, first_moves: [[0.7, 0.3], [0.4, 0.6]], probabilities: [[[0.6, "
             "0.4], [0.1, 0.9]], [[0.8, 0.2], [0.5, 0.5]]]}"};
@@ -67,9 +68,21 @@ class SecondOrder final : public Copyable<SecondOrder, Transition> {
 
   double log_prior() const override {
     const double pseudocount = pseudocount_.under_em();
-    const double moves =
-        smoothing_ > 0 ? 0 : moves_.log_prior(pseudocount) + first_moves_.log_prior(pseudocount);
-    return moves + start().log_prior(pseudocount) + end().log_prior(pseudocount);
+    double total = start().log_prior(pseudocount) + end().log_prior(pseudocount);
+    if (smoothing_ > 0) return total;
+    for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
+      if (!table_of(inner).frozen)
+        total += pseudocount_.log_prior_of_stay(row(inner)[outer_[inner]]);
+    }
+    return total + moves_.log_prior(pseudocount) + first_moves_.log_prior(pseudocount);
+  }
+
+  void check_prior(const Component& user) const override {
+    pseudocount_.require_proper(user);
+    if (smoothing_ > 0)
+      settings()["smoothing"].refuse(cat(user.type(),
+                                         " needs a conjugate prior, which `smoothing` ",
+                                         "is not; give a pseudocount instead"));
   }
 
   void adapt(std::span<const ColumnSummary> columns) override {
@@ -156,26 +169,31 @@ class SecondOrder final : public Copyable<SecondOrder, Transition> {
   }
 
   void update(TransitionCounts counts, Update& update) override {
-    const double pseudocount = pseudocount_.in(update);
     const double smoothing = smoothing_.value_or(update.default_pseudocount > 0 ? 1 : 0);
     update.may_fall |= smoothing > 0;
-    start().estimate(0, by_outer_state(counts.start), pseudocount);
+    pseudocount_.estimate(start(), 0, by_outer_state(counts.start), update);
     const std::vector<double> ends = by_outer_state(counts.end);
+    const double pseudocount = pseudocount_.in(update, size());
     for (std::size_t now = 0; now < size(); ++now) {
       const ConstTile uses =
           as_tile(counts.moves, outer_.size()).band(now * (size() + 1), size() + 1);
-      std::vector<double> pooled(size(), smoothing > 0 ? pseudocount : 0);
+      // Smoothed rows get their priors through the first-order estimate.
+      std::vector<double> pooled(size(), smoothing > 0 ? pseudocount + update.least_count : 0);
+      if (smoothing > 0) pooled[now] += pseudocount_.stickiness();
       add_rows(uses, pooled.data());
-      double moved = sum(pooled);
+      double added = 0;
       for (std::size_t inner = now; inner < outer_.size() && smoothing == 0; inner += size())
-        moved += pseudocount * static_cast<double>(allowed_moves(inner));
-      const double mass =
-          moves_are_free() ? estimate_end(now, moved, ends[now] + pseudocount) : moving_mass(now);
+        added += pseudocount_.total(table_of(inner), {cell_of(inner), 1, now}, size(), update);
+      const double mass = moves_are_free() ? estimate_end(now, {sum(pooled), ends[now]},
+                                                          {added, pseudocount}, update)
+                                           : moving_mass(now);
       for (std::size_t before = 0; before <= size(); ++before) {
         const std::size_t inner = before * size() + now;
-        table_of(inner).estimate_cells(cell_of(inner),
-                                       interpolated(uses.row(before), pooled, smoothing),
-                                       smoothing > 0 ? 0 : pseudocount, mass);
+        smoothing > 0
+            ? table_of(inner).estimate_cells(
+                  cell_of(inner), interpolated(uses.row(before), pooled, smoothing), 0, mass)
+            : pseudocount_.estimate(table_of(inner), {cell_of(inner), mass, now}, uses.row(before),
+                                    update);
       }
     }
   }

@@ -28,9 +28,12 @@ def rng():
 def command():
     """Runs the baum command, and returns its output, or its error if `status` is not 0."""
 
-    def run(*arguments, status=0):
+    def run(*arguments, status=0, given=None):
         done = subprocess.run(
-            [os.environ["BAUM_PROGRAM"], *map(str, arguments)], capture_output=True, text=True
+            [os.environ["BAUM_PROGRAM"], *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            input=given,
         )
         assert done.returncode == status, done.stderr
         return done.stderr if status else done.stdout

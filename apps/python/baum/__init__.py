@@ -14,7 +14,8 @@ from .convert import from_hmmlearn
 from .emission import Emission, register_emission
 from .files import Run, load, run
 from .hmm import HMM
-from .results import Forecast, ForwardBackward, Monitor, NotFittedError
+from .posterior import Draws
+from .results import Forecast, ForwardBackward, Monitor, NotFittedError, Paths
 
 PREFIX = Path(__file__).parent
 """The install inside this package, for CMake to build plugins with. Examples are in share/baum."""
@@ -22,12 +23,14 @@ PREFIX = Path(__file__).parent
 __all__ = [
     "HMM",
     "PREFIX",
+    "Draws",
     "Emission",
     "Forecast",
     "ForwardBackward",
     "InputError",
     "Monitor",
     "NotFittedError",
+    "Paths",
     "Run",
     "__version__",
     "from_hmmlearn",

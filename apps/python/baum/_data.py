@@ -312,6 +312,18 @@ class Source:
         )
 
 
+class Constrained(Source):
+    """New data whose labels hold its steps to their states."""
+
+    def argument(self) -> Any:
+        data = super().argument()
+        if data is self and self.labels is None and self._label_name() is None:
+            raise InputError(
+                'there are no labels to use; name their column in data={"labels": ...}'
+            )
+        return (data,)
+
+
 class Covariates(Source):
     """Covariates alone. An array has the emission's first, and then the transition's."""
 

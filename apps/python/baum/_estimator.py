@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._columns import is_scalar
 from .emission import bridges, register_again, registered
+from .posterior import Draws
 from .results import Floats, Monitor, NotFittedError
 
 _Self = TypeVar("_Self", bound="Estimator")
@@ -95,6 +96,10 @@ class _Compiled:
         names = self.alphabets[0] if len(self.alphabets) == 1 else None
         return None if names is None else _read_only(typed(names, self._text_symbols))
 
+    def named(self, states: NDArray[np.int64]) -> NDArray[Any]:
+        states = states.view(np.int64)  # it arrives as `long long`, which NumPy prints as foreign
+        return states if self.states_are_indices else self.states[states]
+
     def table(self, place: tuple[str, ...]) -> Any:
         """A parameter as the model file has it, or None. A mixture's has an axis for components."""
         block = self.block if len(place) == 1 else self.block[place[0]]
@@ -121,6 +126,7 @@ class Estimator:
     states: Any
     emission: Any
     frozen: Any
+    trainer: Any
     threads: int | None
     data: dict[str, Any] | None
 
@@ -133,6 +139,8 @@ class Estimator:
         self._fitted: dict[str, Any] | None = None
         self._learnt_data: dict[str, Any] = {}
         self._monitor: Monitor | None = None
+        self._draws: Draws | None = None
+        self._memory: dict[str, Any] | None = None
         self._saw_text = self._saw_text_labels = False
         self._free_parameters: int | None = None
 
@@ -149,10 +157,18 @@ class Estimator:
         config = {key: getattr(self, key) for key in _OTHER_KEYS}
         return {**config, "data": data, "model": {**block, "frozen": self.frozen}}
 
+    def _is_online(self) -> bool:
+        return _types(self.trainer)[0] in (None, "online_em")
+
+    def _online_trainer(self) -> dict[str, Any]:
+        return {**(self.trainer if isinstance(self.trainer, dict) else {}), "type": "online_em"}
+
     def _compiled(self) -> _Compiled:
         if self._cache is None:
             config = self._config(self._fitted or self._starting_block(), self._data_options())
             config["free_parameters"] = self._free_parameters
+            if self._memory is not None and self._is_online():
+                config |= {"memory": self._memory, "trainer": self._online_trainer()}
             try:
                 engine = _core.Engine(config, thread_count(self.threads), bridges())
             except _core.IncompleteModel as error:
@@ -192,7 +208,7 @@ class Estimator:
                 )
             self._assigned = {**self._assigned, place: table}
             self._fitted = self._fitted and _with(self._fitted, place, table)
-            self._free_parameters = None
+            self._free_parameters = self._memory = self._draws = None
         elif not type(self).__module__.startswith("baum.") and not name.endswith("_"):
             vars(self)[name] = value  # a subclass's own
         else:
@@ -265,6 +281,13 @@ class Estimator:
         if self._monitor is None:
             raise NotFittedError("there is no record of training; call fit first")
         return self._monitor
+
+    @property
+    def draws_(self) -> Draws:
+        """The posterior's draws and credible intervals, after a fit that made any."""
+        if self._draws is None:
+            raise NotFittedError("there are no draws; fit with gibbs, or variational with `draws`")
+        return self._draws
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""

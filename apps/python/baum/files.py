@@ -22,6 +22,7 @@ def load(path: str | os.PathLike[str], **settings: Any) -> HMM:
     """
     saved = _core.load(path, settings.get("plugins"), bridges())
     others = {key: saved[key] for key in ("inference", "decoder", "data", "seed")}
+    others["trainer"] = saved.get("trainer")
     block = saved["model"]
     # A file does not say whether names such as 1 and 2 were numbers, so they are taken to be.
     for holder, key in ((block, "states"), (block["emission"], "symbols")):
@@ -30,6 +31,7 @@ def load(path: str | os.PathLike[str], **settings: Any) -> HMM:
     model = HMM(**{**block, **others, **settings})
     if not settings.keys() & {*block, "frozen", "end"}:
         model._free_parameters = saved["free_parameters"]
+        model._memory = saved.get("memory")
     return model
 
 

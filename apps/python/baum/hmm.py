@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._data import Covariates, Source
+from ._data import Constrained, Covariates, Source
 from ._estimator import KEYS, Estimator, thread_count, typed
 from .emission import bridges
-from .results import Floats, Forecast, ForwardBackward, Monitor
+from .posterior import Draws
+from .results import Floats, Forecast, ForwardBackward, Monitor, Paths
 
 Block: TypeAlias = str | dict[str, Any]
 Lengths: TypeAlias = ArrayLike | None
@@ -80,24 +81,40 @@ class HMM(Estimator):
         """
         options = self.data or {}
         source = Source(X, lengths, options, labels, self.states)
-        config = self._config(self._starting_block(), options)
-        result = _core.fit(config, source.argument(), thread_count(self.threads), bridges())
-        self._fitted, self._cache = result["model"], None
-        self._learnt_data = {"columns": source.names} if source.names else result["data"] or {}
-        self._saw_text, self._saw_text_labels = source.has_text, source.has_text_labels
-        self._free_parameters = result["free_parameters"]
-        self._monitor = Monitor(
-            result["history"], result["iterations"], result["stop_reason"], result["log_likelihood"]
-        )
+        return self._train(self._config(self._starting_block(), options), source)
+
+    def partial_fit(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> "HMM":
+        """Adds new sequences to all that the model has seen, in one pass of `online_em`.
+
+        The first call is a whole fit, which fixes the states and any alphabet. A saved model keeps
+        what it needs to go on.
+        """
+        if not self._is_online():
+            raise _core.InputError("partial_fit needs the trainer online_em, or none named")
+        if self._memory is None and self._fitted is not None:
+            raise _core.InputError(
+                "this model has no statistics of its earlier data, so it would forget that data; "
+                "train it with online_em from the start, and assign no parameters in between"
+            )
+        options = self._data_options()
+        config = self._config(self._fitted or self._starting_block(), options)
+        config |= {"trainer": self._online_trainer(), "memory": self._memory}
+        states = self.states if self._memory is None else self.states_
+        source = Source(X, lengths, options, labels, states)
+        if self._memory is None:
+            return self._train(config, source)
+        kept = self._learnt_data, self._saw_text, self._saw_text_labels
+        self._train(config, source)
+        self._learnt_data, self._saw_text, self._saw_text_labels = kept
         return self
 
-    def score(self, X: Any, lengths: Lengths = None) -> float:
-        """The total log-likelihood; -inf if a sequence is impossible."""
-        return self._compiled().engine.total_score(self._source(X, lengths).argument())
+    def score(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> float:
+        """The total log-likelihood, of `labels` too; -inf if a sequence is impossible."""
+        return self._compiled().engine.total_score(self._source(X, lengths, labels).argument())
 
-    def score_sequences(self, X: Any, lengths: Lengths = None) -> Floats:
+    def score_sequences(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> Floats:
         """The log-likelihood of each sequence."""
-        return self._compiled().engine.score(self._source(X, lengths).argument())
+        return self._compiled().engine.score(self._source(X, lengths, labels).argument())
 
     def score_samples(self, X: Any, lengths: Lengths = None) -> tuple[float, Any]:
         """`score` and `predict_proba` together, as in hmmlearn."""
@@ -111,22 +128,36 @@ class HMM(Estimator):
         """The Bayesian criterion; lower is better. It counts free parameters only."""
         return self._criteria(X, lengths)[1]
 
-    def decode(self, X: Any, lengths: Lengths = None) -> tuple[float, Any]:
+    def decode(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> tuple[float, Any]:
         """The total log P(path, observations), and the path as `predict` gives it."""
-        return self._decode(X, lengths, True)
+        return self._decode(self._source(X, lengths, labels), True)
 
-    def predict(self, X: Any, lengths: Lengths = None) -> Any:
-        """The decoder's state for each step: its name if the states have names, else its number."""
-        return self._decode(X, lengths, False)[1]
+    def predict(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> Any:
+        """The decoder's state for each step: its name if the states have names, else its number.
 
-    def predict_proba(self, X: Any, lengths: Lengths = None) -> Any:
+        Steps that have `labels`, given as for `fit`, are held to them.
+        """
+        return self._decode(self._source(X, lengths, labels), False)[1]
+
+    def decode_paths(
+        self, X: Any, lengths: Lengths = None, *, labels: Any = None
+    ) -> Paths | list[Paths]:
+        """Every path of a decoder such as "n_best" or "sampled". With several sequences, a list."""
+        compiled, source = self._compiled(), self._source(X, lengths, labels)
+        results = [
+            Paths(scores, compiled.named(states).reshape(len(scores), -1))
+            for scores, states in compiled.engine.all_paths(source.argument())
+        ]
+        return results[0] if source.is_single(len(results)) else results
+
+    def predict_proba(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> Any:
         """P(state at t | the whole sequence), as steps by states."""
-        source = self._source(X, lengths)
+        source = self._source(X, lengths, labels)
         return source.per_step(self._compiled().engine.marginals(source.argument(), True))
 
-    def filter(self, X: Any, lengths: Lengths = None) -> Any:
+    def filter(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> Any:
         """P(state at t | the observations up to t), as steps by states."""
-        source = self._source(X, lengths)
+        source = self._source(X, lengths, labels)
         return source.per_step(self._compiled().engine.marginals(source.argument(), False))
 
     def forward_backward(
@@ -214,8 +245,22 @@ class HMM(Estimator):
         """Writes a model file, for `baum.load` or the command. Large tables go beside it."""
         self._compiled().engine.save(path)
 
-    def _source(self, X: Any, lengths: Lengths) -> Source:
-        return Source(X, lengths, self._data_options())
+    def _train(self, config: dict[str, Any], source: Source) -> "HMM":
+        result = _core.fit(config, source.argument(), thread_count(self.threads), bridges())
+        self._fitted, self._memory, self._cache = result["model"], result["memory"], None
+        self._learnt_data = {"columns": source.names} if source.names else result["data"] or {}
+        self._saw_text, self._saw_text_labels = source.has_text, source.has_text_labels
+        self._free_parameters = result["free_parameters"]
+        self._draws = Draws(*result["draws"]) if "draws" in result else None
+        fields = ("history", "iterations", "stop_reason", "log_likelihood", "objectives")
+        self._monitor = Monitor(*(result[field] for field in fields))
+        return self
+
+    def _source(self, X: Any, lengths: Lengths, labels: Any = None) -> Source:
+        if labels is None or labels is False:
+            return Source(X, lengths, self._data_options())
+        given = None if labels is True else labels
+        return Constrained(X, lengths, self._data_options(), given, self.states_)
 
     def _covariates(self, values: Any) -> Any:
         options = {"sequence": self._data_options().get("sequence")}
@@ -224,10 +269,7 @@ class HMM(Estimator):
     def _criteria(self, X: Any, lengths: Lengths) -> list[float]:
         return self._compiled().engine.criteria(self._source(X, lengths).argument())
 
-    def _decode(self, X: Any, lengths: Lengths, wants_probability: bool) -> tuple[float, Any]:
-        compiled, source = self._compiled(), self._source(X, lengths)
+    def _decode(self, source: Source, wants_probability: bool) -> tuple[float, Any]:
+        compiled = self._compiled()
         total, states = compiled.engine.decode(source.argument(), wants_probability)
-        states = states.view(np.int64)  # it arrives as `long long`, which NumPy prints as foreign
-        return total, source.per_step(
-            states if compiled.states_are_indices else compiled.states[states]
-        )
+        return total, source.per_step(compiled.named(states))

@@ -1,6 +1,6 @@
 """What methods return besides plain arrays."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,15 @@ class Forecast(NamedTuple):
     sd: Floats | None
 
 
+class Paths(NamedTuple):
+    """All that the decoder gives for one sequence: best first, or in the order drawn."""
+
+    log_probabilities: Floats
+    """log P(path, observations) for each."""
+    states: NDArray[Any]
+    """Paths by steps."""
+
+
 class Monitor(NamedTuple):
     """How training went, for the restart that gave the model."""
 
@@ -46,8 +55,10 @@ class Monitor(NamedTuple):
     stop_reason: str
     log_likelihood: float
     """Of the training data under the fitted model, as `score` gives it."""
+    objectives: list[float]
+    """Beside `history`, what the trainer raises: with the log prior, or the variational bound."""
 
     @property
     def converged(self) -> bool:
         """False if training merely ran out of iterations."""
-        return self.stop_reason in ("converged", "counted")
+        return self.stop_reason in ("converged", "counted", "continued", "sampled")

@@ -12,14 +12,17 @@
 namespace baum::python {
 namespace {
 
-/// `work(inference, problem)` on `source`: a path, or a function that fills a Collector.
+/// `work(inference, problem)` on `source`: a path, or a function that fills a Collector. Either in
+/// a tuple is read with its labels.
 template <typename Work>
-auto solve(const SavedModel& saved, const nb::object& source, const Work& work) {
+auto solve(const SavedModel& saved, const nb::object& given, const Work& work) {
+  const bool with_labels = PyTuple_Check(given.ptr()) != 0;
+  const nb::object source = with_labels ? nb::object(given[0]) : given;
   const bool is_feed = PyCallable_Check(source.ptr()) != 0;
   const Feed feed = is_feed ? to_feed(source) : Feed();
   const auto path = is_feed ? std::filesystem::path() : nb::cast<std::filesystem::path>(source);
   return without_gil([&] {
-    const Dataset data = is_feed ? saved.read(feed) : saved.read(path);
+    const Dataset data = is_feed ? saved.read(feed, with_labels) : saved.read(path, with_labels);
     return work(*saved.setup().inference, saved.setup().problem(data));
   });
 }
@@ -73,6 +76,29 @@ nb::tuple decode(const SavedModel& saved, const nb::object& source, bool wants_p
       total += log_probability_of(results[sequence].front(), problem, sequence);
   });
   return nb::make_tuple(total, to_numpy(std::move(memory), states.data(), {states.size()}));
+}
+
+/// For each sequence, its paths' log probabilities, and their states end to end.
+nb::list all_paths(const SavedModel& saved, const nb::object& source) {
+  std::vector<std::pair<std::vector<double>, std::vector<std::int64_t>>> all;
+  solve(saved, source, [&](const Inference& inference, const Problem& problem) {
+    const std::vector<Paths> results = baum::decode(*saved.setup().decoder, problem, inference);
+    require_memory_for_paths(problem, sizeof(std::int64_t) * results.front().size());
+    all.resize(results.size());
+    problem.executor.for_each(results.size(), [&](std::size_t sequence) {
+      auto& [log_probabilities, states] = all[sequence];
+      states.reserve(results[sequence].size() * problem.data[sequence].length);
+      for (const Path& path : results[sequence]) {
+        log_probabilities.push_back(log_probability_of(path, problem, sequence));
+        path.states.visit(
+            [&into = states](auto own) { into.insert(into.end(), own.begin(), own.end()); });
+      }
+    });
+  });
+  nb::list results;
+  for (auto& own : all)
+    results.append(nb::make_tuple(to_numpy(std::move(own.first)), to_numpy(std::move(own.second))));
+  return results;
 }
 
 nb::object marginals(const SavedModel& saved, const nb::object& source, bool is_smoothed) {
@@ -221,6 +247,7 @@ void bind_engine(nb::module_& module) {
       .def("total_score", total_score)
       .def("criteria", criteria)
       .def("decode", decode)
+      .def("all_paths", all_paths)
       .def("marginals", marginals)
       .def("forward_backward", forward_backward)
       .def("forecast", foresee, nb::arg(), nb::arg(), nb::arg().none())

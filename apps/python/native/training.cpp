@@ -36,6 +36,48 @@ auto interruptibly(Environment environment, const Work& work) {
   return result.get();
 }
 
+double likelihood_of(const Fitting& fitting, const Outcome& outcome) {
+  // With labels, the history has the likelihood of the observations and the labels together.
+  const std::vector<Iterate>& history = outcome.chosen().history;
+  if (fitting.intake.data.labels().empty() && !history.empty())
+    return history.back().log_likelihood;
+  double total = 0;
+  for_each_portion(fitting.intake.data, fitting.intake.archive.get(), [&](const Dataset& part) {
+    total += sum(fitting.setup.inference->score(fitting.setup.problem(part.without_labels())));
+  });
+  return total;
+}
+
+/// The draws' values, each table's name and shape, and the free cells' names and places.
+nb::tuple describe(Draws draws, const Model& model, std::span<const NamedCell> cells) {
+  nb::list tables;
+  for (const auto& [path, table] : model.parameters()) {
+    const std::size_t rows = table->values.rows();
+    const std::size_t columns = table->values.columns();
+    tables.append(nb::make_tuple(path, table->shape == Shape::over_states ? std::vector{columns}
+                                       : table->shape == Shape::matrix_by_state
+                                           ? std::vector{rows, rows, rows}
+                                           : std::vector{rows, columns}));
+  }
+  nb::list named;
+  for (const NamedCell& cell : cells) named.append(nb::make_tuple(cell.name, cell.cell));
+  const std::size_t chains = draws.chains;
+  return nb::make_tuple(to_numpy(std::move(draws.values)), chains, tables, named);
+}
+
+/// A row for each of `cells`, with the fields of its Interval.
+nb::object intervals(const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>& values,
+                     std::size_t chains, const std::vector<std::size_t>& cells, double level) {
+  const ConstTile all{values.data(), values.shape(0), values.shape(1), values.shape(1)};
+  Matrix table(cells.size(), interval_fields.size());
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const Interval own = interval_of(all.slice(cells[row], 1), chains, level);
+    for (std::size_t field = 0; field < interval_fields.size(); ++field)
+      table(row, field) = own.*interval_fields[field];
+  }
+  return to_numpy(std::move(table));
+}
+
 nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t threads,
                    const nb::list& bridges) {
   const Setting given = to_setting(settings);
@@ -45,7 +87,8 @@ nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t th
 
   Setting data;
   double log_likelihood = 0;
-  const Outcome outcome =
+  std::vector<NamedCell> cells;
+  Outcome outcome =
       interruptibly(environment_of(threads, bridges), [&](const Environment& environment) {
         const Options config(config_schema(), given, "the config");
         const std::unique_ptr<Registry> registry = registry_for(given, true, environment);
@@ -58,25 +101,27 @@ nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t th
         }
         Fitting fitting(*registry, config, files ? files->feed(files->train()) : feed, environment);
         Outcome fitted = fitting.run();
-        if (files) data = files->for_model(fitting.data);
-        // With labels, the history has the likelihood of the observations and the labels together.
-        const std::vector<Iterate>& history = fitted.chosen().history;
-        const Dataset observations = fitting.data.without_labels();
-        log_likelihood =
-            fitting.data.labels().empty() && !history.empty()
-                ? history.back().log_likelihood
-                : sum(fitting.setup.inference->score(fitting.setup.problem(observations)));
+        if (files) data = files->for_model(fitting.intake.data);
+        if (fitted.draws) cells = free_cells(fitted.model, fitting.intake.data);
+        log_likelihood = likelihood_of(fitting, fitted);
         return fitted;
       });
 
   std::vector<double> history;
-  for (const Iterate& iterate : outcome.chosen().history) history.push_back(iterate.log_likelihood);
+  std::vector<double> objectives;
+  for (const Iterate& iterate : outcome.chosen().history) {
+    history.push_back(iterate.log_likelihood);
+    objectives.push_back(iterate.objective);
+  }
   nb::dict result;
   result["model"] = to_python(outcome.model.save());
   result["data"] = to_python(data);
   result["log_likelihood"] = log_likelihood;
   result["free_parameters"] = outcome.model.free_parameters();
   result["history"] = history;
+  result["objectives"] = objectives;
+  result["memory"] = to_python(outcome.memory);
+  if (outcome.draws) result["draws"] = describe(std::move(*outcome.draws), outcome.model, cells);
   result["iterations"] = outcome.iterations();
   result["stop_reason"] = outcome.chosen().stop_reason;
   return result;
@@ -112,6 +157,7 @@ nb::tuple run_config(const nb::object& config, const Names& overrides,
 
 void bind_training(nb::module_& module) {
   module.def("fit", fit_model);
+  module.def("intervals", intervals);
   module.def("run", run_config);
 }
 

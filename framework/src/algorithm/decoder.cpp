@@ -3,6 +3,8 @@
 namespace baum {
 
 Decoder::~Decoder() = default;
+OnlineDecoder::~OnlineDecoder() = default;
+OnlineDecoder::Decoding::~Decoding() = default;
 
 std::vector<Paths> blank_paths(const Problem& problem) {
   std::vector<Paths> results(problem.data.size());
@@ -11,6 +13,13 @@ std::vector<Paths> blank_paths(const Problem& problem) {
         {Symbols(problem.data[sequence].length, problem.model.states().size())});
   }
   return results;
+}
+
+void require_memory_for_paths(const Problem& problem, std::size_t count) {
+  const std::size_t per_step = problem.model.states().size() > 128 ? 4 : 1;
+  const std::size_t each = problem.data.steps() * per_step + problem.data.size() * 2 * sizeof(Path);
+  require_memory(static_cast<double>(count) * static_cast<double>(each),
+                 cat(count_of(count, "path"), " for each sequence"));
 }
 
 std::vector<Paths> decode(const Decoder& decoder, const Problem& problem,

@@ -64,7 +64,9 @@ class IterativeTrainer::Attempt {
 
   Outcome win(std::vector<Restart> restarts) {
     if (failure_) std::rethrow_exception(failure_);
-    return {std::move(ascent_->model), std::move(restarts), index_, update_};
+    Outcome outcome{std::move(ascent_->model), std::move(restarts), index_, update_};
+    ascent_->finish(outcome);
+    return outcome;
   }
 
  private:
@@ -82,11 +84,14 @@ class IterativeTrainer::Attempt {
     work();
     seconds_ += stopwatch.seconds();
     const double objective = ascent_->objective();
-    if (!std::isfinite(objective)) throw std::runtime_error("the objective is not finite");
+    if (!std::isfinite(objective) && !(objective == log_zero && record_.history.empty()))
+      throw std::runtime_error("the objective is not finite");
     record_.history.push_back(
         {record_.history.size(), ascent_->log_likelihood, objective, seconds_});
     log_detail(cat("restart ", index_, ", iteration ", iterations(), ": ", exact(objective)));
-    record_.stop_reason = judge(objective);
+    if (ascent_->may_stop && objective > log_zero) record_.stop_reason = judge(objective);
+    if (!is_finished() && iterations() >= trainer_->max_iterations_)
+      record_.stop_reason = "max_iterations";
   }
 
   /// Why to stop now; empty to go on.
@@ -101,7 +106,7 @@ class IterativeTrainer::Attempt {
       if (trainer_->is_monotone() && gain < -rounding_share * size) return "objective_fell";
       if (stalls_ >= (trainer_->is_monotone() ? 1 : noisy_patience)) return "converged";
     }
-    return iterations() >= trainer_->max_iterations_ ? "max_iterations" : "";
+    return "";
   }
 
   const IterativeTrainer* trainer_;
@@ -154,12 +159,8 @@ void IterativeTrainer::race(std::span<Attempt*> ranked, std::size_t horizon,
     horizon = kept.size() == 1 || !prunes_ ? max_iterations_ : std::min(horizon, max_iterations_);
     Progress progress(cat("training ", kept.size(), " of ", count_of(ranked.size(), "restart")),
                       static_cast<double>(kept.size()) * static_cast<double>(horizon));
-    const auto advance = [&](std::size_t place) { kept[place]->advance(horizon, progress); };
-    if (executor.processes() == 1) {
-      executor.for_each(kept.size(), advance);
-    } else {  // processes must reach their sums in the same order
-      for (std::size_t place = 0; place < kept.size(); ++place) advance(place);
-    }
+    for_each_in_step(executor, kept.size(),
+                     [&](std::size_t place) { kept[place]->advance(horizon, progress); });
     std::ranges::sort(ranked, {}, &Attempt::rank);
     kept = kept.first((kept.size() + 1) / 2);
     horizon *= 2;
@@ -195,12 +196,6 @@ Outcome IterativeTrainer::train(Model model, const Training& training) const {
   std::vector<Restart> restarts;
   for (const Attempt& attempt : attempts) restarts.push_back(attempt.record());
   return ranked.front()->win(std::move(restarts));
-}
-
-Statistics expect_everywhere(const Model& model, const Dataset& data, const Training& training) {
-  Statistics statistics = training.inference.expect({model, data, training.executor});
-  training.executor.sum_over_processes(statistics.flat());
-  return statistics;
 }
 
 }  // namespace baum

@@ -16,7 +16,8 @@ struct InnerPath {
 
 /// The one inner path behind a path of the user's. Which one may show only at a later step, so
 /// every inner path that agrees so far is followed.
-InnerPath find_inner_path(const Transition& transition, Lanes& lanes, std::span<const State> path) {
+InnerPath find_inner_path(const Transition& transition, Blocks& covariates,
+                          std::span<const State> path) {
   struct Node {
     State state;
     double weight;
@@ -39,7 +40,7 @@ InnerPath find_inner_path(const Transition& transition, Lanes& lanes, std::span<
     const std::size_t last_live = nodes.size();
     for (; first_live < last_live; ++first_live) {
       edges.clear();
-      transition.successors(nodes[first_live].state, lanes.covariates(step), edges);
+      transition.successors(nodes[first_live].state, covariates.at(step, 1), edges);
       for (const Edge& edge : edges) {
         if (agrees(edge.to, step)) nodes.push_back({edge.to, edge.weight, first_live});
       }
@@ -59,46 +60,153 @@ InnerPath find_inner_path(const Transition& transition, Lanes& lanes, std::span<
   return found;
 }
 
-struct Workspace {
-  Lanes lanes;
-  StepTable table;
+/// Whether a path of the user's is its own inner path, over fixed edges.
+bool is_plain(const Problem& problem) {
+  return problem.model.transition().outer_states().empty() && problem.data.covariates().empty();
+}
 
-  InnerPath load(const Problem& problem, const Batch& batch, std::span<const State> path) {
+double log_weight_of(const EdgeLists& leaving, std::size_t states, State from, State to) {
+  const EdgeLists::List edges = leaving[from];
+  if (edges.size() == states) return edges.log_weights[to];
+  const auto found = std::ranges::lower_bound(edges.states, to);
+  return found != edges.states.end() && *found == to
+             ? edges.log_weights[found - edges.states.begin()]
+             : log_zero;
+}
+
+/// Windows of some thousands of steps in all. Only a plain chain's sequences can be cut.
+std::vector<Batch> plan_counting(const Problem& problem) {
+  constexpr std::size_t batch_steps = 1 << 14;
+  const std::size_t longest = is_plain(problem) ? batch_steps : SIZE_MAX;
+  std::vector<Batch> batches;
+  for (std::size_t sequence = 0, steps = batch_steps; sequence < problem.data.size(); ++sequence) {
+    const std::size_t whole = problem.data[sequence].length;
+    for (std::size_t offset = 0, length = 0; offset < whole; offset += length, steps += length) {
+      length = std::min(whole - offset, longest);
+      if (steps >= batch_steps) steps = batches.emplace_back().windows.size();
+      batches.back().windows.push_back({.sequence = sequence,
+                                        .offset = offset,
+                                        .length = length,
+                                        .reaches_end = offset + length == whole});
+    }
+  }
+  return batches;
+}
+
+class Counter {
+ public:
+  void count(const Problem& problem, const Batch& batch, const PathOf& path_of, Statistics& sums) {
     const Transition& transition = problem.model.transition();
-    lanes.load(problem, batch);
-    if (path.size() != lanes.steps()) throw std::invalid_argument("a path of the wrong length");
-    table.shape(transition.inner_size(), lanes);
-    return find_inner_path(transition, lanes, path);
+    if (start_.empty()) {
+      start_ = transition.start_weights();
+      end_ = transition.end_weights();
+    }
+    // The emission knows nothing of sequences, so adjacent rows go to it together.
+    Sequence rows;
+    for (const Window& window : batch.windows) {
+      const std::size_t first = problem.data[window.sequence].first + window.offset;
+      if (first != rows.first + rows.length) {
+        count_observations(problem, rows, sums);
+        rows = {first, 0};
+      }
+      const std::size_t overlap = window.offset > 0 ? 1 : 0;
+      const std::vector<State> path =
+          path_of(window.sequence, window.offset - overlap, window.length + overlap);
+      if (path.size() != window.length + overlap)
+        throw std::invalid_argument("a path of the wrong length");
+      is_plain(problem) ? count_plain_moves(problem, window, path, sums.transition())
+                        : count_inner_moves(problem, window.sequence, path, sums.transition());
+      states_.insert(states_.end(), path.data() + overlap, path.data() + path.size());
+      rows.length += window.length;
+    }
+    count_observations(problem, rows, sums);
   }
 
-  void count(const Transition& transition, std::span<const State> path, Statistics& statistics) {
-    const TransitionCounts counts = statistics.transition();
+ private:
+  void count_plain_moves(const Problem& problem, const Window& window, std::span<const State> path,
+                         const TransitionCounts& counts) const {
+    const std::size_t end = window.offset + window.length;
+    const auto require = [&](bool is_possible, std::size_t step) {
+      if (!is_possible) throw ImpossibleSequence(problem.data, window.sequence, step);
+    };
+    if (window.offset == 0) {
+      require(start_[path.front()] > 0, 0);
+      counts.start[path.front()] += 1;
+    }
+    const Transition& transition = problem.model.transition();
+    const EdgeLists& leaving = problem.model.leaving();
+    const Block none;
+    for (std::size_t step = 1; step < path.size(); ++step) {
+      require(log_weight_of(leaving, start_.size(), path[step - 1], path[step]) > log_zero,
+              end - path.size() + step);
+      transition.count(path[step - 1], path[step], 1, none, counts.moves);
+    }
+    if (!window.reaches_end) return;
+    require(end_[path.back()] > 0, end);
+    counts.end[path.back()] += 1;
+  }
+
+  void count_inner_moves(const Problem& problem, std::size_t sequence, std::span<const State> outer,
+                         const TransitionCounts& counts) {
+    const Transition& transition = problem.model.transition();
+    blocks_.open(problem.data.covariates(), {&problem.data[sequence], 1});
+    const InnerPath inner = find_inner_path(transition, blocks_, outer);
+    const std::vector<State>& path = inner.states;
+    if (path.empty()) throw ImpossibleSequence(problem.data, sequence, inner.impossible_step);
     counts.start[path.front()] += 1;
     counts.end[path.back()] += 1;
-    for (std::size_t step = 1; step < path.size(); ++step) {
-      transition.count(path[step - 1], path[step], 1, lanes.covariates(step), counts.moves);
-    }
-    for (std::size_t first = 0; first < path.size(); first += table.chunk_steps()) {
-      const Tile weights = table.chunk(first);
-      weights.fill(0);
-      for (std::size_t n = 0; n < weights.columns; ++n) weights(path[first + n], n) = 1;
-      lanes.accumulate(first, weights, statistics);
-    }
+    for (std::size_t step = 1; step < path.size(); ++step)
+      transition.count(path[step - 1], path[step], 1, blocks_.at(step, 1), counts.moves);
   }
+
+  void count_observations(const Problem& problem, const Sequence& rows, Statistics& sums) {
+    if (rows.length == 0) return;
+    const Emission& emission = problem.model.emission();
+    const std::size_t steps = std::max<std::size_t>(256, emission.preferred_block());
+    if (weights_.empty()) weights_ = Matrix(emission.states().size(), padded_stride<double>(steps));
+    blocks_.open(problem.data.observations(), {&rows, 1});
+    for (std::size_t first = 0; first < rows.length; first += steps) {
+      const Tile weights = weights_.tile().slice(0, std::min(steps, rows.length - first));
+      for (std::size_t n = 0; n < weights.columns; ++n) weights(states_[first + n], n) = 1;
+      emission.accumulate(blocks_.at(first, weights.columns), weights, sums.emission());
+      for (std::size_t n = 0; n < weights.columns; ++n) weights(states_[first + n], n) = 0;
+    }
+    states_.clear();
+  }
+
+  std::vector<double> start_;
+  std::vector<double> end_;
+  std::vector<State> states_;  ///< Of the rows that the emission has yet to see.
+  Matrix weights_;             ///< Zeros, between uses.
+  Blocks blocks_;
 };
+
+/// log P(path).
+double log_weight_of(const Problem& problem, std::size_t sequence, std::span<const State> path) {
+  const Transition& transition = problem.model.transition();
+  if (!is_plain(problem)) {
+    Blocks covariates(problem.data.covariates(), problem.data[sequence]);
+    return find_inner_path(transition, covariates, path).log_weight;
+  }
+  const EdgeLists& leaving = problem.model.leaving();
+  const std::size_t states = problem.model.states().size();
+  double total = std::log(transition.start_weights()[path.front()]) +
+                 std::log(transition.end_weights()[path.back()]);
+  for (std::size_t step = 1; step < path.size(); ++step)
+    total += log_weight_of(leaving, states, path[step - 1], path[step]);
+  return total;
+}
 
 }  // namespace
 
 double joint_log_probability(const Problem& problem, std::size_t sequence, const Symbols& states) {
+  if (states.size() != problem.data[sequence].length)
+    throw std::invalid_argument("a path of the wrong length");
+  const std::vector<State> path = states.unpacked();
   const Batch batch{{Window::whole(problem.data, sequence)}};
-  Workspace work;
-  const InnerPath path = work.load(problem, batch, states.unpacked());
-  double total = path.log_weight;
-  for (std::size_t step = 0; step < path.states.size(); ++step) {
-    if (work.table.starts_chunk(step)) work.lanes.log_evidence(step, work.table.chunk(step));
-    total += work.table.step(step)(path.states[step], 0);
-  }
-  return total;
+  Lanes lanes;
+  lanes.load(problem, batch);
+  return log_weight_of(problem, sequence, path) + lanes.log_evidence_along(path);
 }
 
 double log_probability_of(const Path& path, const Problem& problem, std::size_t sequence) {
@@ -106,19 +214,17 @@ double log_probability_of(const Path& path, const Problem& problem, std::size_t 
                               : joint_log_probability(problem, sequence, path.states);
 }
 
-Statistics count_paths(const Problem& problem,
-                       const std::function<std::vector<State>(std::size_t)>& path_of) {
-  const Pool<Workspace> pool;
-  return sum_statistics(
-      problem, one_by_one(problem.data), [&](const Batch& batch, Statistics& sums) {
-        pool.lend([&](Workspace& work) {
-          const std::size_t sequence = batch.windows[0].sequence;
-          const InnerPath path = work.load(problem, batch, path_of(sequence));
-          if (path.states.empty())
-            throw ImpossibleSequence(problem.data, sequence, path.impossible_step);
-          work.count(problem.model.transition(), path.states, sums);
-        });
-      });
+Statistics count_paths(const Problem& problem, const PathOf& path_of) {
+  const Pool<Counter> counters;
+  return sum_statistics(problem, plan_counting(problem), [&](const Batch& batch, Statistics& sums) {
+    counters.lend([&](Counter& counter) { counter.count(problem, batch, path_of, sums); });
+  });
+}
+
+Statistics count_paths(const Problem& problem, const std::vector<Paths>& paths) {
+  return count_paths(problem, [&](std::size_t sequence, std::size_t first, std::size_t count) {
+    return paths[sequence].front().states.unpacked(first, count);
+  });
 }
 
 }  // namespace baum

@@ -142,6 +142,26 @@ void LanePass::go_back() {
   }
 }
 
+std::optional<std::size_t> LanePass::completed_chunk(Run run) const {
+  if (run.end % lanes_.chunk_steps() != 0 && run.end < lanes_.steps()) return {};
+  return run.first - run.first % lanes_.chunk_steps();
+}
+
+void LanePass::hand_over(std::size_t first, ConstTile table, const MarginalSink& sink) {
+  const Tile by_step = by_step_.flat_tile(table.columns, states_);
+  transpose(table, by_step);
+  const std::size_t width = lanes_.width();
+  const std::size_t steps = table.columns / width;
+  for (std::size_t lane = 0; lane < lanes_.used(); ++lane) {
+    const Window& window = lanes_.window(lane);
+    const std::size_t from = std::max(first, window.core_first);
+    const std::size_t end = std::min(first + steps, window.core_end);
+    if (from >= end) continue;
+    sink(window.sequence, window.offset + from,
+         {&by_step((from - first) * width + lane, 0), end - from, states_, width * states_});
+  }
+}
+
 bool LanePass::keep_cores(std::size_t first, Tile table) const {
   if (first >= some_core_.end) return false;
   const std::size_t end = first + table.columns / lanes_.width();

@@ -11,6 +11,8 @@ void Lanes::load(const Problem& problem, const Batch& batch) {
   const Model& model = problem.model;
   problem_ = &problem;
   direct_ = dynamic_cast<const DirectProbabilities*>(&model.emission());
+  chosen_ = dynamic_cast<const ChosenDensities*>(&model.emission());
+  held_ = {};
   outer_ = model.transition().outer_states();
   windows_ = batch.windows;
   width_ = batch.lanes;
@@ -89,6 +91,43 @@ void Lanes::log_evidence(std::size_t first_step, Tile out) {
   const Tile table = by_outer_state(out, outer_table_);
   fill_logs(first_step, table);
   spread(table, out);
+}
+
+void Lanes::log_evidence(std::size_t step, std::span<const State> states, std::span<double> out) {
+  if (!outer_.empty()) {
+    outer_chosen_.clear();
+    for (const State inner : states) outer_chosen_.push_back(outer_[inner]);
+    states = outer_chosen_;
+  }
+  const std::size_t all = problem_->model.states().size();
+  if (step < held_first_step_ || step >= held_first_step_ + held_.columns) {
+    // With few states a whole table costs less than a call per step.
+    if (chosen_ != nullptr && all > 32) {
+      chosen_->chosen_log_densities(observations_.at(step, 1), states, out);
+      const Block known = labels_.at(step, 1);
+      const State label = known.width() > 0 ? known.symbols(0)[0] : missing_symbol;
+      for (std::size_t index = 0; index < states.size() && label != missing_symbol; ++index)
+        out[index] = states[index] == label ? out[index] : log_zero;
+      return;
+    }
+    held_first_step_ = step;
+    held_ = outer_table_.tile(all, std::min(all > 32 ? 32 : chunk_steps_, steps() - step));
+    fill_logs(step, held_);
+  }
+  for (std::size_t index = 0; index < states.size(); ++index)
+    out[index] = held_(states[index], step - held_first_step_);
+}
+
+double Lanes::log_evidence_along(std::span<const State> path) {
+  double total = 0;
+  for (std::size_t first = 0; first < path.size(); first += chunk_steps_) {
+    const Tile table = outer_table_.tile(problem_->model.states().size(),
+                                         std::min(chunk_steps_, path.size() - first));
+    fill_logs(first, table);
+    for (std::size_t n = 0; n < table.columns; ++n) total += table(path[first + n], n);
+  }
+  held_ = {};
+  return total;
 }
 
 void Lanes::evidence(std::size_t first_step, Tile out) {

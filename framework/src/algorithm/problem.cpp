@@ -11,14 +11,12 @@ bool fits(std::span<const Column> columns, const std::vector<ColumnSpec>& specs)
   });
 }
 
-std::string explain(const Dataset& data, std::size_t sequence, std::size_t step,
-                    std::size_t earlier) {
+std::string explain(const std::string& name, bool has_labels, std::size_t step, bool is_end) {
   const std::string where =
-      step < data[sequence].length
-          ? cat("step ", earlier + step, " is the first that no state can account for")
-          : cat("no state that it can be in at its last step (", step - 1, ") can end");
-  return cat("sequence ", quote(data.name(sequence)), " is impossible under the model",
-             data.labels().empty() ? ": " : " and its labels: ", where, " (steps count from 0)");
+      is_end ? cat("no state that it can be in at its last step (", step - 1, ") can end")
+             : cat("step ", step, " is the first that no state can account for");
+  return cat("sequence ", quote(name), " is impossible under the model",
+             has_labels ? " and its labels: " : ": ", where, " (steps count from 0)");
 }
 
 }  // namespace
@@ -39,7 +37,12 @@ Problem::Problem(const Model& problem_model, const Dataset& problem_data,
 
 ImpossibleSequence::ImpossibleSequence(const Dataset& data, std::size_t sequence, std::size_t step,
                                        std::size_t earlier)
-    : InputError(data.position(sequence), explain(data, sequence, step, earlier)) {}
+    : InputError(data.position(sequence), explain(data.name(sequence), !data.labels().empty(),
+                                                  earlier + step, step == data[sequence].length)) {}
+
+ImpossibleSequence::ImpossibleSequence(const Position& position, const std::string& name,
+                                       std::size_t steps)
+    : InputError(position, explain(name, false, steps, true)) {}
 
 ImpossibleSequence::~ImpossibleSequence() = default;
 

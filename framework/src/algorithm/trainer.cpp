@@ -10,15 +10,8 @@ namespace {
 
 constexpr int most_passes = 500;
 
-std::vector<double> values_of(const Model& model) {
-  std::vector<double> values;
-  for (const auto& tables :
-       {model.transition().view_parameters(), model.emission().view_parameters()}) {
-    for (const Parameter* table : tables)
-      values.insert(values.end(), table->values.flat().begin(), table->values.flat().end());
-  }
-  return values;
-}
+/// Gelman and Rubin's statistic, above which chains are taken to disagree.
+constexpr double doubtful_r_hat = 1.1;
 
 void require_transitions(const Model& model, const Training& training) {
   const Dataset& data = training.data;
@@ -47,10 +40,18 @@ void train_while_growing(const Trainer& trainer, Training training, Outcome& out
   training.executor.sum_over_processes({&longest, 1});
   while (outcome.model.transition().grow(static_cast<std::size_t>(longest))) {
     outcome.model.refresh();
-    std::vector<Restart> earlier = std::move(outcome.restarts);
+    const std::vector<Restart> earlier = std::move(outcome.restarts);
     outcome = trainer.train(std::move(outcome.model), training);
-    outcome.best += earlier.size();
-    outcome.restarts.insert(outcome.restarts.begin(), earlier.begin(), earlier.end());
+    outcome.follow(earlier);
+  }
+}
+
+void reorder(Draws& draws, const std::vector<std::size_t>& cells) {
+  std::vector<double> before;
+  for (std::size_t draw = 0; draw < draws.values.rows(); ++draw) {
+    const std::span<double> row = draws.values.row(draw);
+    before.assign(row.begin(), row.end());
+    std::ranges::transform(cells, row.begin(), [&](std::size_t cell) { return before[cell]; });
   }
 }
 
@@ -89,15 +90,27 @@ void give_notices(const Outcome& outcome, const std::vector<std::size_t>& order)
   if (outcome.chosen().stop_reason == "objective_fell") {
     log_notice("training stopped because its objective fell, which an exact update never allows");
   }
+  if (const double worst = outcome.draws ? worst_r_hat(*outcome.draws) : 1;
+      worst > doubtful_r_hat) {
+    log_notice(cat("the draws have not settled (r_hat is up to ", decimals(worst, 2),
+                   "), so their intervals are unsure; raise trainer.max_iterations, or try fewer "
+                   "states"));
+  }
 }
 
 }  // namespace
+
+void Outcome::follow(const std::vector<Restart>& earlier) {
+  for (Restart& restart : restarts) restart.goes_on = true;
+  best += earlier.size();
+  restarts.insert(restarts.begin(), earlier.begin(), earlier.end());
+}
 
 Trainer::~Trainer() = default;
 
 Outcome fit(const Trainer& trainer, Model model, const Training& training) {
   if (trainer.learns()) {
-    require_transitions(model, training);
+    if (training.memory.is_null()) require_transitions(model, training);
     model.adapt(training.data);
   }
   model.require_complete();
@@ -106,8 +119,23 @@ Outcome fit(const Trainer& trainer, Model model, const Training& training) {
   std::vector<std::size_t> order(outcome.model.states().size());
   std::iota(order.begin(), order.end(), 0);
   if (training.data.labels().empty()) order = outcome.model.sort_states();
+  if (outcome.draws && !std::ranges::is_sorted(order))
+    reorder(*outcome.draws, outcome.model.reordered_cells(order));
+  trainer.conclude(outcome, training);
   give_notices(outcome, order);
   return outcome;
+}
+
+Statistics expect_everywhere(const Model& model, const Dataset& data, const Training& training) {
+  Statistics statistics = training.inference.expect({model, data, training.executor});
+  training.executor.sum_over_processes(statistics.flat());
+  return statistics;
+}
+
+double score_everywhere(const Model& model, const Dataset& data, const Training& training) {
+  double total = sum(training.inference.score({model, data, training.executor}));
+  training.executor.sum_over_processes({&total, 1});
+  return total;
 }
 
 Update update_fully(Model& model, double default_pseudocount,
@@ -124,7 +152,7 @@ Update update_fully(Model& model, double default_pseudocount,
     model.update(statistics, update);
     bool goes_on = update.unfinished;
     if (update.is_gradual) {
-      std::vector<double> after = values_of(model);
+      std::vector<double> after = model.values();
       goes_on |= !std::ranges::equal(before, after, within(1e-10));
       if (pass == most_passes && !std::ranges::equal(before, after, within(1e-3)))
         log_notice(cat("some parameters were still changing after ", most_passes,

@@ -20,6 +20,51 @@
 HWY_BEFORE_NAMESPACE();
 namespace baum::HWY_NAMESPACE {
 
+void multiply_entries(const ConstTile left, const ConstTile right, const Tile out) {
+  for (std::size_t row = 0; row < out.rows; ++row) {
+    for_each_vector(out.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
+      hn::StoreU(hn::Mul(hn::LoadU(d, &left(row, n)), hn::LoadU(d, &right(row, n))), d,
+                 &out(row, n));
+    });
+  }
+}
+
+void divide_entries(const ConstTile left, const ConstTile right, double least, const Tile out) {
+  for (std::size_t row = 0; row < out.rows; ++row) {
+    for_each_vector(out.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
+      const auto divisor = hn::LoadU(d, &right(row, n));
+      const auto quotient = hn::Div(hn::LoadU(d, &left(row, n)), divisor);
+      hn::StoreU(hn::IfThenElseZero(hn::Ge(divisor, hn::Set(d, least)), quotient), d, &out(row, n));
+    });
+  }
+}
+
+void find_greatest_rows(const ConstTile table, std::int32_t* rows) {
+  for_each_vector(table.columns, [&]<typename D>(D d, std::size_t n) BAUM_KERNEL_LAMBDA {
+    auto best = hn::LoadU(d, &table(0, n));
+    auto best_row = hn::Zero(d);
+    for (std::size_t row = 1; row < table.rows; ++row) {
+      const auto value = hn::LoadU(d, &table(row, n));
+      best_row =
+          hn::IfThenElse(hn::Gt(value, best), hn::Set(d, static_cast<double>(row)), best_row);
+      best = hn::Max(best, value);
+    }
+    const hn::Rebind<std::int32_t, D> narrow;
+    hn::StoreU(hn::DemoteTo(narrow, best_row), narrow, rows + n);
+  });
+}
+
+void normalise_columns(const ConstTile table, const Tile out) {
+  for_each_vector(table.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
+    auto total = hn::Zero(d);
+    for (std::size_t row = 0; row < table.rows; ++row)
+      total = hn::Add(total, hn::LoadU(d, &table(row, n)));
+    total = hn::IfThenElse(hn::Gt(total, hn::Zero(d)), total, hn::Set(d, 1.0));
+    for (std::size_t row = 0; row < table.rows; ++row)
+      hn::StoreU(hn::Div(hn::LoadU(d, &table(row, n)), total), d, &out(row, n));
+  });
+}
+
 void add_rows(const ConstTile& table, double* totals) {
   for_each_vector(table.columns, [&](auto d, std::size_t first) BAUM_KERNEL_LAMBDA {
     auto total = hn::Zero(d);
@@ -149,6 +194,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace baum {
 
+HWY_EXPORT(multiply_entries);
+HWY_EXPORT(normalise_columns);
+HWY_EXPORT(divide_entries);
+HWY_EXPORT(find_greatest_rows);
 HWY_EXPORT(add_rows);
 HWY_EXPORT(exponentiate_whole);
 HWY_EXPORT(exponentiate_in_parts);
@@ -156,6 +205,22 @@ HWY_EXPORT(take_logarithms);
 HWY_EXPORT(extent_of);
 HWY_EXPORT(is_below_infinity);
 HWY_EXPORT(target);
+
+void multiply_entries(const ConstTile& left, const ConstTile& right, const Tile& out) {
+  HWY_DYNAMIC_DISPATCH(multiply_entries)(left, right, out);
+}
+
+void divide_entries(const ConstTile& left, const ConstTile& right, double least, const Tile& out) {
+  HWY_DYNAMIC_DISPATCH(divide_entries)(left, right, least, out);
+}
+
+void find_greatest_rows(const ConstTile& table, std::int32_t* rows) {
+  HWY_DYNAMIC_DISPATCH(find_greatest_rows)(table, rows);
+}
+
+void normalise_columns(const ConstTile& table, const Tile& out) {
+  HWY_DYNAMIC_DISPATCH(normalise_columns)(table, out);
+}
 
 void add_rows(const ConstTile& table, double* totals) {
   HWY_DYNAMIC_DISPATCH(add_rows)(table, totals);

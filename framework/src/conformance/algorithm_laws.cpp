@@ -1,6 +1,7 @@
 // Inference and decoders against enumeration, on small models of the shipped dense and gaussian.
 
 #include <cmath>
+#include <map>
 
 #include "baum/algorithm/known_paths.hpp"
 #include "conformance/law.hpp"
@@ -129,7 +130,7 @@ void expectations_match_enumeration(const Subject& subject) {
       for (const auto& path : all.paths) {
         if (path.first == log_zero) break;
         expected.blend(1, std::exp(path.first - all.log_total),
-                       count_paths(problem, [&](std::size_t) { return path.second; }));
+                       count_paths(problem, {Paths{{path.second}}}));
       }
       expected.log_likelihood() += all.log_total;
     }
@@ -162,11 +163,43 @@ void paths_are_sound(const Subject& subject) {
   });
 }
 
+/// Pools the draws of many copies of a few sequences, and compares each path's share.
+void expect_posterior_draws(const Subject& subject, const Decoder& decoder, const Trial& trial) {
+  constexpr std::size_t copies = 2000;
+  for (std::size_t sequence = 0; sequence < 4; ++sequence) {
+    const Sequence& rows = trial.data[sequence];
+    const Dataset many = collect(trial.model.request(false), [&](Collector& collector) {
+      collector.declare({}, {"x"});
+      for (std::size_t row = 0; row < copies * rows.length; ++row, collector.end_step()) {
+        if (row % rows.length == 0) collector.begin_sequence();
+        const std::size_t source = rows.first + row % rows.length;
+        collector.put_number(0, trial.data.observations()[0].numbers()[source]);
+        for (const Column& gate : trial.data.covariates())
+          collector.put_number(1, gate.numbers()[source]);
+      }
+    });
+    std::map<std::vector<State>, double> seen;
+    double draws = 0;
+    for (const Paths& paths : baum::decode(decoder, {trial.model, many, *trial.executor},
+                                           *subject.make<Inference>("scaled"))) {
+      for (const Path& path : paths) ++seen[path.states.unpacked()], ++draws;
+    }
+    const AllPaths all(trial.problem(), sequence);
+    for (const auto& [log_joint, path] : all.paths) {
+      const double due = draws * std::exp(log_joint - all.log_total);
+      if (std::abs(seen[path] - due) > 6 * std::sqrt(due) + (log_joint == log_zero ? 0 : 4))
+        broken(cat("a path came ", seen[path], " times in ", draws, ", where ", due, " are due"));
+    }
+  }
+}
+
 void paths_match_enumeration(const Subject& subject) {
   const auto decoder = subject.make<Decoder>();
   if (decoder->claim() == Claim::none) skip("it claims no exactness; see Decoder::claim");
   for_each_trial(subject, [&](const Trial& trial) {
     const std::vector<Paths> results = decode(subject, *decoder, trial);
+    if (decoder->claim() == Claim::posterior_draws)
+      return expect_posterior_draws(subject, *decoder, trial);
     for (std::size_t sequence = 0; sequence < results.size(); ++sequence) {
       const AllPaths all(trial.problem(), sequence);
       const Paths& paths = results[sequence];

@@ -29,6 +29,12 @@ void blocks_agree(const Subject& subject) {
           part.row(state), whole.row(state).subspan(first, count),
           cat("the log densities of a block of ", count, ", against the same rows in one call"));
     }
+    if (const auto* chosen = dynamic_cast<const ChosenDensities*>(bench.emission.get())) {
+      const std::array states = {static_cast<State>(part.rows() - 1), State{0}};
+      std::array<double, 2> out{};
+      chosen->chosen_log_densities(block.slice(0, 1), states, out);
+      expect_equal(out, std::array{part(states[0], 0), part(0, 0)}, "`chosen_log_densities`");
+    }
     if (const auto* direct = dynamic_cast<const DirectProbabilities*>(bench.emission.get())) {
       GuardedTile out(bench.states(), count);
       direct->probabilities(block, out.tile());

@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "baum/base/temporary_file.hpp"
 #include "data/interleave.hpp"
 
 namespace baum {
@@ -20,6 +21,14 @@ std::size_t adjacent_reals(std::span<const Column> columns) {
 }
 
 }  // namespace
+
+void append_rows(const Column& from, const Sequence& rows, Column& to) {
+  to.has_missing |= from.has_missing;
+  if (from.is_symbolic()) return to.symbols.append(from.symbols.unpacked(rows.first, rows.length));
+  const Numbers numbers = from.numbers();
+  for (std::size_t row = rows.first; row < rows.first + rows.length; ++row)
+    to.reals.push_back(numbers[row]);
+}
 
 void Blocks::open(std::span<const Column> columns, std::span<const Sequence> lanes) {
   columns_ = columns;
@@ -47,6 +56,7 @@ void Blocks::unpack(std::size_t first, std::size_t end) {
   for (std::size_t index = 0; index < columns_.size();) {
     const Column& column = columns_[index];
     const Numbers numbers = column.numbers();
+    if (column.mapping != nullptr) column.mapping->touched(rows * sizeof(double));
     if (column.is_symbolic()) {
       interleave(column.symbols, stretch, symbols);
       values_[index++] = {nullptr, std::exchange(symbols, symbols + stride), column.has_missing};

@@ -77,6 +77,7 @@ Names Collector::covariates() const {
 
 std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& offered) {
   check_rows();
+  if (when_full_) weigh();
   position_ = file;
   named_in_file_.clear();
   std::vector<ColumnSpec> specs =
@@ -84,7 +85,7 @@ std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& of
   has_rules_ = std::ranges::any_of(specs, [](const ColumnSpec& spec) { return bool(spec.rule); });
   specs.insert(specs.end(), request_.covariates.begin(), request_.covariates.end());
   const std::size_t before = columns_.size() - (wants_labels() ? 1 : 0);
-  if (steps_ == 0) {
+  if (steps_ == 0 && drained_.empty()) {
     columns_.clear();
     for (const ColumnSpec& spec : specs) columns_.push_back({spec});
     if (request_.labels) columns_.push_back({*request_.labels});
@@ -191,6 +192,7 @@ void Collector::put_missing(std::size_t column) {
 void Collector::put_steps(std::span<const Symbol> symbols) {
   if (!columns_.empty() && !is_label_column(0)) columns_[0].symbols.append(symbols);
   steps_ += symbols.size();
+  if (steps_ >= next_weighing_) weigh();
 }
 
 void Collector::put_label(std::string_view text) {

@@ -20,6 +20,16 @@ double least_gap(std::span<const double> values) {
   return least;
 }
 
+/// Of distinct values in order.
+double peak_width(std::span<const double> values) {
+  const std::size_t reach =
+      std::min(std::max<std::size_t>(values.size() / 32, 4), values.size() - 1);
+  double least = HUGE_VAL;
+  for (std::size_t first = 0; first + reach < values.size(); ++first)
+    least = std::min(least, values[first + reach] - values[first]);
+  return reach == 0 ? 0 : least * static_cast<double>(values.size()) / static_cast<double>(reach);
+}
+
 /// One column's summary, which grows a block at a time.
 class Tally {
  public:
@@ -48,6 +58,8 @@ class Tally {
         (sample_[3 * sample_.size() / 4] - sample_[sample_.size() / 4]) / 1.349;
     summary_.resolution = least_gap(sample_);
     if (summary_.resolution == 0) summary_.resolution = std::sqrt(summary_.variance);
+    sample_.erase(std::unique(sample_.begin(), sample_.end()), sample_.end());
+    summary_.peak_width = peak_width(sample_);
     return summary_;
   }
 

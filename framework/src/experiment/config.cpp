@@ -71,6 +71,9 @@ const Schema& config_schema() {
       {"inference", Type::block, "Sums over paths.", Setting::text(default_type("inference"))},
       {"decoder", Type::block, "Chooses paths.", Setting::text(default_type("decoder"))},
       {"trainer", Type::block, "Unset: supervised if every step has a label, else baum_welch."},
+      {"memory", Type::block,
+       "In a model that online_em saved, the statistics of the data so far. With them it goes on "
+       "to new data in one pass."},
       {"executor", Type::block, "Spreads the work.", Setting::text(default_type("executor"))},
       {"plugins", Type::paths, "More plugin folders or libraries."},
   };
@@ -139,7 +142,9 @@ Setting load_config(const std::filesystem::path& file, const Names& overrides) {
                       " comes from a later release; this one reads format ", model_format));
   }
   for (const std::string& assignment : overrides) apply_override(config, assignment);
-  if (config["model"].is_map()) config.set("model", with_tables_loaded(config["model"]));
+  for (const char* const key : blocks_with_tables) {
+    if (config[key].is_map()) config.set(key, with_tables_loaded(config[key]));
+  }
   return config;
 }
 

@@ -35,17 +35,52 @@ States given_states(const Options& config) {
 
 /// The emission needs the states before it can say how to read the observations, so the labels are
 /// read first on their own.
-States states_for_training(const Options& config, const Feed& feed) {
+States states_for_training(const Options& config, const Feed& feed, std::size_t most_bytes) {
   if (model_options(config)["states"].is_null()) {
     const auto none = [](const Names& /*offered*/) { return std::vector<ColumnSpec>(); };
-    const Dataset labelled =
-        collect({.observations = none, .labels = ColumnSpec{"label", ColumnKind::symbol}}, feed);
+    const Request request{.observations = none, .labels = ColumnSpec{"label", ColumnKind::symbol}};
+    const Dataset labelled = collect_within(most_bytes, request, feed, Random(0), true).data;
     for (const Column& labels : labelled.labels()) {
       return States::from(
           Setting::list(labels.spec.symbols->names()).placed(labelled.position(0).at(0)));
     }
   }
   return given_states(config);
+}
+
+std::unique_ptr<Trainer> make_trainer(const Registry& registry, const Options& config,
+                                      const Environment& environment, const std::string& fallback) {
+  const Setting& block = config["trainer"];
+  if (fallback.empty() && !block.is_scalar() && block["type"].is_null()) return nullptr;
+  return registry.make<Trainer>(block, {.threads = environment.threads}, fallback);
+}
+
+std::size_t most_bytes_of(const std::unique_ptr<Trainer>& trainer) {
+  return trainer ? trainer->most_bytes() : 0;
+}
+
+/// Refuses a trainer that does not suit the model before reading, which may take long.
+Intake read_for(const std::unique_ptr<Trainer>& trainer, const Setup& setup, const Feed& feed,
+                const Random& random) {
+  if (trainer) trainer->check(setup.model);
+  const Transition& transition = setup.model.transition();
+  const bool is_anchored =
+      transition.can_end() || !transition.view_parameters().front()->forbidden.empty();
+  return collect_within(most_bytes_of(trainer), setup.request(true), feed, random, !is_anchored);
+}
+
+void require_labels(bool has_any, const Position& position) {
+  if (!has_any)
+    throw InputError(position.at(0),
+                     "there are no labels to use; name their column with data.labels");
+}
+
+/// What a later fit needs to go on with more data.
+Setting with_memory(Setting model_file, const Setting& trainer, const Setting& memory) {
+  if (memory.is_null()) return model_file;
+  model_file.set("trainer", trainer);
+  model_file.set("memory", memory);
+  return model_file;
 }
 
 Files plugin_places(const Setting& plugins, bool trusts_file) {
@@ -100,7 +135,10 @@ std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
 Setup::Setup(const Registry& registry, const Options& config, const States& states,
              const Environment& environment)
     : model(make_model(registry, model_options(config), states)) {
-  const Context context{{states}, &registry, environment.threads};
+  const Context context{{states},
+                        &registry,
+                        environment.threads,
+                        static_cast<std::uint64_t>(config["seed"].as_integer())};
   inference = registry.make<Inference>(config["inference"], context, default_type("inference"));
   decoder = registry.make<Decoder>(config["decoder"], context, default_type("decoder"));
   executor = registry.make<Executor>(config["executor"], context, default_type("executor"));
@@ -139,9 +177,11 @@ SavedModel::SavedModel(const Setting& config, const Environment& environment)
     DataSource::check_keys(*registry_, config_["data"]);
 }
 
-Dataset SavedModel::read(const std::filesystem::path& file) const {
+Dataset SavedModel::read(const std::filesystem::path& file, bool with_labels) const {
   const DataSource source(*registry_, config_["data"], file);
-  return read(source.feed(source.test()));
+  Dataset data = read(source.feed(source.test()), with_labels);
+  if (with_labels) require_labels(!data.labels().empty(), data.position(0));
+  return data;
 }
 
 Dataset SavedModel::read_covariates(const Feed& feed) const {
@@ -166,17 +206,24 @@ LongRun SavedModel::long_run(const Dataset* covariates) const {
   return LongRun(transition, future.covariates(0));
 }
 
-void SavedModel::listen(const std::function<void(const Arrivals&)>& listener) const {
+void SavedModel::listen(bool with_labels, const Listener& listener) const {
   const DataSource source(*registry_, config_["data"], "-");
-  Collector collector(setup_.model.request(false));
+  Collector collector(setup_.model.request(with_labels));
+  bool has_labels = false;
   const auto hand_on = [&] {
     const std::optional<Arrivals> arrivals = collector.drain();
-    if (arrivals) listener(*arrivals);
+    if (arrivals && with_labels && !has_labels) {
+      has_labels = std::ranges::any_of(arrivals->storage.labels[0].symbols,
+                                       [](Symbol label) { return label != missing_symbol; });
+    }
+    listener(arrivals ? &*arrivals : nullptr, collector.sequences_ended());
   };
   const BeforeReading hook(hand_on);
   source.feed(source.test())(collector);
+  collector.end_sequences();
   hand_on();
   collector.finish_draining();
+  if (with_labels) require_labels(has_labels, Position::in_file("standard input"));
 }
 
 std::size_t SavedModel::free_parameters() const {
@@ -194,7 +241,7 @@ Setting SavedModel::model_file() const {
   }
   Setting whole = setup_.model_file(std::move(data));
   whole.set("free_parameters", Setting::integer(static_cast<std::int64_t>(free_parameters())));
-  return whole;
+  return with_memory(std::move(whole), config_["trainer"], config_["memory"]);
 }
 
 std::vector<ColumnSpec> SavedModel::columns() const {
@@ -213,20 +260,36 @@ std::vector<ColumnSpec> SavedModel::columns() const {
 
 Fitting::Fitting(const Registry& registry, const Options& config, const Feed& feed,
                  const Environment& environment)
-    : setup(registry, config, states_for_training(config, feed), environment),
-      data(collect(setup.request(true), feed)),
-      trainer(registry.make<Trainer>(
-          config["trainer"], {{setup.model.states()}, &registry, environment.threads},
-          data.is_fully_labelled() ? "supervised" : default_type("trainer"))),
-      random(config["seed"].as_integer()) {
-  trainer->check(setup.model);
+    : trainer(make_trainer(registry, config, environment, "")),
+      setup(registry, config, states_for_training(config, feed, most_bytes_of(trainer)),
+            environment),
+      random(config["seed"].as_integer()),
+      intake(read_for(trainer, setup, feed, random)),
+      memory(config["memory"]) {
+  if (!trainer) {
+    trainer =
+        make_trainer(registry, config, environment,
+                     intake.data.is_fully_labelled() ? "supervised" : default_type("trainer"));
+    trainer->check(setup.model);
+  }
   if (!trainer->learns()) setup.model.require_complete(config["model"].position());
 }
 
 Outcome Fitting::run() {
-  Outcome outcome = fit(*trainer, setup.model, {data, *setup.inference, *setup.executor, random});
+  Outcome outcome = fit(*trainer, setup.model,
+                        {.data = intake.data,
+                         .inference = *setup.inference,
+                         .executor = *setup.executor,
+                         .random = random,
+                         .archive = intake.archive.get(),
+                         .memory = memory});
   setup.model = outcome.model;
+  memory = outcome.memory;
   return outcome;
+}
+
+Setting Fitting::model_file(Setting data) const {
+  return with_memory(setup.model_file(std::move(data)), trainer->settings(), memory);
 }
 
 Experiment::Experiment(const Setting& given, const Environment& environment)
@@ -236,7 +299,8 @@ Experiment::Experiment(const Setting& given, const Environment& environment)
       fitting(*registry, config, source.feed(source.train()), environment) {
   if (source.test().empty()) return;
   Model& model = fitting.setup.model;
-  if (fitting.trainer->learns()) model.adapt(fitting.data);  // the test data needs its symbols
+  if (fitting.trainer->learns())
+    model.adapt(fitting.intake.data);  // the test data needs its symbols
   Request request = fitting.setup.request(true);
   request.needs_labels = false;
   test = collect(std::move(request), source.feed(source.test()));
@@ -256,6 +320,7 @@ Setting Experiment::resolved() const {
   whole.set("inference", setup.inference->settings());
   whole.set("decoder", setup.decoder->settings());
   whole.set("trainer", fitting.trainer->settings());
+  if (!config["memory"].is_null()) whole.set("memory", config["memory"]);
   whole.set("executor", setup.executor->settings());
   if (!config["plugins"].is_null()) whole.set("plugins", absolute_paths(config["plugins"]));
   return whole;

@@ -44,7 +44,10 @@ std::vector<FileContents> encode_model(const Setting& model_file, const std::str
     return Setting::text(files.back().name);
   };
   Setting whole = model_file;
-  whole.set("model", rewritten(model_file["model"], name, stored));
+  for (const std::string key : blocks_with_tables) {
+    if (whole.contains(key))
+      whole.set(key, rewritten(whole[key], key == "model" ? name : cat(name, '.', key), stored));
+  }
   files.push_back({name, write_yaml(whole)});
   return files;
 }

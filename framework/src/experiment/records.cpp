@@ -71,9 +71,11 @@ std::string metrics_json(const Experiment& experiment, const RunResult& result,
   json["train"]["bic"] = result.train.bic(result.outcome.model.free_parameters());
   if (result.test) json["test"] = to_json(*result.test, "test");
   json["free_parameters"] = result.outcome.model.free_parameters();
+  if (const std::vector<Iterate>& history = result.outcome.chosen().history; !history.empty())
+    json["objective"] = history.back().objective;
   json["iterations"] = result.outcome.iterations();
   json["stop_reason"] = result.outcome.chosen().stop_reason;
-  json["restarts"] = result.outcome.restarts.size();
+  json["restarts"] = result.outcome.starts();
   json["best_restart"] = result.outcome.best;
   json["seconds"] = result.seconds;
 
@@ -102,6 +104,30 @@ void write_restarts(const Outcome& outcome, TableWriter& out) {
     for (const Iterate& iterate : restart.history) {
       write_iterate(iterate, out.cell(index).cell(restart.stop_reason));
     }
+  }
+}
+
+void write_draws(const Draws& draws, std::span<const NamedCell> cells, TableWriter& out) {
+  Names header = {"chain", "iteration"};
+  for (const NamedCell& cell : cells) header.push_back(cell.name);
+  out.header(header);
+  for (std::size_t draw = 0; draw < draws.values.rows(); ++draw) {
+    out.cell(draw / draws.per_chain()).cell(draws.iterations[draw]);
+    for (const NamedCell& cell : cells) out.cell(draws.values(draw, cell.cell));
+    out.end_row();
+  }
+}
+
+void write_intervals(const Draws& draws, std::span<const NamedCell> cells, TableWriter& out) {
+  out.header(
+      {"parameter", "mean", "sd", "lower_95", "median", "upper_95", "effective_draws", "r_hat"});
+  for (const NamedCell& cell : cells) {
+    const Interval own = interval_of(draws.values.tile().slice(cell.cell, 1), draws.chains, 0.95);
+    out.cell(TableWriter::escape(cell.name))
+        .cells(std::array{own.mean, own.deviation, own.lower, own.median, own.upper})
+        .cell(decimals(own.effective_draws, 0))
+        .cell(decimals(own.r_hat, 3))
+        .end_row();
   }
 }
 

@@ -22,4 +22,7 @@ void write_history(const Outcome& outcome, TableWriter& out);
 /// Every restart, from its starting point on.
 void write_restarts(const Outcome& outcome, TableWriter& out);
 
+void write_draws(const Draws& draws, std::span<const NamedCell> cells, TableWriter& out);
+void write_intervals(const Draws& draws, std::span<const NamedCell> cells, TableWriter& out);
+
 }  // namespace baum

@@ -34,8 +34,7 @@ std::string describe_training(const Experiment& experiment, const RunResult& res
     text += cat(": ", outcome.chosen().stop_reason, " after ",
                 count_of(outcome.iterations(), "iteration"));
   }
-  if (outcome.restarts.size() > 1)
-    text += cat(", the best of ", outcome.restarts.size(), " restarts");
+  if (outcome.starts() > 1) text += cat(", the best of ", outcome.starts(), " restarts");
   return cat(text, " (", decimals(result.seconds, 2), " s)");
 }
 
@@ -46,11 +45,11 @@ std::string describe_parameters(const Model& model, const Dataset& data) {
     name_width = std::max(name_width, name.size());
   }
   std::string text;
-  const auto add = [&](const std::string& title, const Parameter& table, const Names& usual) {
-    const Names& columns = table.headings.empty() ? usual : table.headings;
+  const auto add = [&](const std::string& title, const Parameter& table) {
     if (table.shape == Shape::over_states || table.shape == Shape::matrix_by_state ||
         table.values.flat().size() > most_numbers_shown)
       return;
+    const Names columns = headings_of(table, model, data);
     std::string header = fmt::format("{:<{}}", "", name_width);
     for (const std::string& column : columns) header += fmt::format(" {:>11}", printable(column));
     if (title.size() >= label_width) text += printable(title) + '\n';
@@ -63,9 +62,7 @@ std::string describe_parameters(const Model& model, const Dataset& data) {
     }
   };
   for (const Parameter* table : model.transition().view_parameters()) {
-    const bool is_matrix = table->shape == Shape::state_by_state;
-    add(table->name == "probabilities" ? "transition" : table->name, *table,
-        is_matrix ? model.states().vocabulary()->names() : Names());
+    add(table->name == "probabilities" ? "transition" : table->name, *table);
   }
   if (model.transition().covariates().empty() && 2 * model.states().size() <= most_numbers_shown) {
     const LongRun run(model.transition());
@@ -75,14 +72,11 @@ std::string describe_parameters(const Model& model, const Dataset& data) {
       table.values(state, 0) = run.shares[state];
       table.values(state, 1) = run.stays[state];
     }
-    add("long run", table, {"share", "stay"});
-  }
-  Names columns = data.observed_names();
-  if (columns.size() == 1 && data.observations()[0].is_symbolic()) {
-    columns = data.observations()[0].spec.symbols->names();
+    table.headings = {"share", "stay"};
+    add("long run", table);
   }
   for (const Parameter* table : model.emission().view_parameters()) {
-    add(table->name == "probabilities" ? "emission" : table->name, *table, columns);
+    add(table->name == "probabilities" ? "emission" : table->name, *table);
   }
   return text;
 }
@@ -98,21 +92,19 @@ std::string describe_path(const Path& path, const States& states, bool is_densit
 
 std::string describe_segments(const Experiment& experiment, const RunResult& result) {
   const States& states = result.outcome.model.states();
-  if (result.paths.size() == 1 && result.decoded.steps() <= longest_path_shown) {
-    return describe_path(
-        result.paths[0].front(), states,
-        std::ranges::any_of(result.decoded.observations(), [](const Column& column) {
-          return column.spec.kind == ColumnKind::real;
-        }));
+  const std::optional<Path>& path = result.path;
+  if (path && path->states.size() <= longest_path_shown) {
+    return describe_path(*path, states,
+                         std::ranges::any_of(experiment.fitting.intake.data.observations(),
+                                             [](const Column& column) {
+                                               return column.spec.kind == ColumnKind::real;
+                                             }));
   }
-  std::size_t count = 0;
-  for (const Paths& paths : result.paths)
-    for_each_segment(paths.front().states, [&](const Segment&) { ++count; });
-  std::string text = line("segments", cat(count, result.test ? " in the test data" : "", ", by ",
-                                          experiment.fitting.setup.decoder->type()));
-  if (result.paths.size() != 1 || count > most_segments_shown) return text;
-  const std::size_t width = std::to_string(result.decoded.steps()).size();
-  for_each_segment(result.paths[0].front().states, [&](const Segment& segment) {
+  std::string text = line("segments", cat(result.segments, result.test ? " in the test data" : "",
+                                          ", by ", experiment.fitting.setup.decoder->type()));
+  if (!path || result.segments > most_segments_shown) return text;
+  const std::size_t width = std::to_string(path->states.size()).size();
+  for_each_segment(path->states, [&](const Segment& segment) {
     text += line("", fmt::format("{:>{}} to {:>{}}  state {}", segment.start, width, segment.end,
                                  width, printable(states[segment.state])));
   });
@@ -129,11 +121,18 @@ std::string summarise(const Experiment& experiment, const RunResult& result) {
                         " transition, ", model.emission().type(), " emission"));
   text += line("training", describe_training(experiment, result));
   text += line("log-likelihood", describe_fit(result.train));
+  if (const std::vector<Iterate>& history = result.outcome.chosen().history;
+      !history.empty() && history.back().objective != history.back().log_likelihood) {
+    text += line("objective", cat(decimals(history.back().objective, 2), ", the ",
+                                  experiment.fitting.trainer->objective_name()));
+  }
+  if (const std::optional<Draws>& draws = result.outcome.draws)
+    text += line("draws", cat(draws->values.rows(), "; see intervals.tsv"));
   if (result.test)
     text += line("on test data",
                  cat(describe_fit(*result.test), " (", describe_size(*result.test), ')'));
   if (experiment.fitting.trainer->learns())
-    text += describe_parameters(model, experiment.fitting.data);
+    text += describe_parameters(model, experiment.fitting.intake.data);
   text += describe_segments(experiment, result);
   return text + line("files", printable((result.folder / "").string()));
 }

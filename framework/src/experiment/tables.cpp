@@ -4,10 +4,9 @@
 
 #include "baum/algorithm/forecast.hpp"
 #include "baum/algorithm/known_paths.hpp"
-#include "baum/algorithm/online_filter.hpp"
 #include "baum/algorithm/simulation.hpp"
 #include "baum/base/log.hpp"
-#include "experiment/spilled_table.hpp"
+#include "baum/base/temporary_file.hpp"
 
 namespace baum {
 namespace {
@@ -47,13 +46,6 @@ void write_ranked_paths(const Problem& problem, std::size_t sequence, const Path
   }
 }
 
-/// BED has no quoting, and its readers split on any white space.
-std::string bed_field(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter <= ' '; }, '_');
-  return text;
-}
-
 }  // namespace
 
 void write_scores(const Setup& setup, const Dataset& data, TableWriter& out) {
@@ -83,27 +75,6 @@ void write_marginals(const Setup& setup, const Dataset& data, Marginals kind, Ta
         marginals.touched(1);
       }
     }
-  });
-}
-
-void write_filtered_stream(const SavedModel& saved, TableWriter& out) {
-  const Setup& setup = saved.setup();
-  out.header(joined({"sequence", "step"}, state_names(setup.model)));
-  std::map<std::size_t, OnlineFilter> filters;
-  std::vector<double> folded(setup.model.states().size());
-  saved.listen([&](const Arrivals& arrivals) {
-    const Problem problem = setup.problem(arrivals.data);
-    for (std::size_t index = 0; index < arrivals.pieces.size(); ++index) {
-      const Arrivals::Piece& piece = arrivals.pieces[index];
-      if (piece.first_step == 0 && !piece.may_return) filters.clear();
-      const std::string name = TableWriter::escape(arrivals.data.name(index));
-      filters[piece.sequence].extend(problem, index,
-                                     [&](std::size_t step, std::span<const double> inner) {
-                                       fold_inner_states(setup.model.transition(), inner, folded);
-                                       out.cell(name).cell(step).cells(folded).end_row();
-                                     });
-    }
-    out.flush();
   });
 }
 
@@ -170,6 +141,15 @@ void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t l
   sample(model, sequences, length, random, write, covariates);
 }
 
+std::string path_cell(const std::string& name, PathFormat format) {
+  if (format != PathFormat::bed) return TableWriter::escape(name);
+  // BED has no quoting, and its readers split on any white space.
+  std::string text = name;
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter <= ' '; }, '_');
+  return text;
+}
+
 void write_path_header(PathFormat format, TableWriter& out) {
   if (format == PathFormat::steps) out.header({"sequence", "step", "state"});
   if (format == PathFormat::paths) out.header({"sequence", "rank", "log_probability", "states"});
@@ -178,13 +158,11 @@ void write_path_header(PathFormat format, TableWriter& out) {
 
 void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFormat format,
                  TableWriter& out) {
-  const auto field = [&](const std::string& text) {
-    return format == PathFormat::bed ? bed_field(text) : TableWriter::escape(text);
-  };
   Names states;
-  for (const std::string& name : state_names(problem.model)) states.push_back(field(name));
+  for (const std::string& name : state_names(problem.model))
+    states.push_back(path_cell(name, format));
   for (std::size_t sequence = 0; sequence < paths.size(); ++sequence) {
-    const std::string name = field(problem.data.name(sequence));
+    const std::string name = path_cell(problem.data.name(sequence), format);
     const Symbols& best = paths[sequence].front().states;
     if (format == PathFormat::paths) {
       write_ranked_paths(problem, sequence, paths[sequence], out);
@@ -202,9 +180,14 @@ void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFo
 
 void write_decoded(const Setup& setup, const Dataset& data, PathFormat format, TableWriter& out) {
   write_path_header(format, out);
+  bool has_left_out = false;
   in_portions(setup, data, "decoding", [&](const Problem& problem) {
-    write_paths(problem, decode(*setup.decoder, problem, *setup.inference), format, out);
+    const std::vector<Paths> paths = decode(*setup.decoder, problem, *setup.inference);
+    has_left_out |= format != PathFormat::paths && paths.front().size() > 1;
+    write_paths(problem, paths, format, out);
   });
+  if (has_left_out)
+    log_notice("this format shows each sequence's first path; --format paths shows them all");
 }
 
 }  // namespace baum

@@ -4,6 +4,7 @@ namespace baum {
 
 Emission::~Emission() = default;
 DirectProbabilities::~DirectProbabilities() = default;
+ChosenDensities::~ChosenDensities() = default;
 KnownMoments::~KnownMoments() = default;
 LinearResponse::~LinearResponse() = default;
 

@@ -25,6 +25,13 @@ void LinearScores::fill(ConstTile features, Tile out) const {
   }
 }
 
+double LinearScores::at(State state, ConstTile features) const {
+  double total = 0;
+  for (std::size_t row = 0; row < features.rows; ++row)
+    total += coefficients_(state, row) * features(row, 0);
+  return rules_out_ && total < ruled_out / 2 ? log_zero : total;
+}
+
 ExponentialFamily::~ExponentialFamily() = default;
 
 std::vector<ColumnSpec> ExponentialFamily::columns(const Names& offered) const {
@@ -42,8 +49,10 @@ void ExponentialFamily::refresh() {
   const std::size_t width = common_width(view_parameters());
   Matrix table(states().size(), width * features_);
   for (State state = 0; state < std::ssize(states()); ++state) {
-    for (std::size_t column = 0; column < width; ++column)
+    for (std::size_t column = 0; column < width; ++column) {
       std::ranges::copy(coefficients(state, column), &table(state, column * features_));
+      if (!log_factors_.empty()) table(state, column * features_) += log_factors_(state, column);
+    }
   }
   scores_ = LinearScores(std::move(table));
 }
@@ -67,6 +76,14 @@ void ExponentialFamily::log_densities(const Block& observations, Tile out) const
   scores_.fill(features_of(observations), out);
 }
 
+void ExponentialFamily::chosen_log_densities(const Block& observation,
+                                             std::span<const State> states,
+                                             std::span<double> out) const {
+  const ConstTile features = features_of(observation);
+  std::ranges::transform(states, out.begin(),
+                         [&](State state) { return scores_.at(state, features); });
+}
+
 void ExponentialFamily::accumulate(const Block& observations, ConstTile weights,
                                    std::span<double> statistics) const {
   add_inner_products(weights, features_of(observations), as_tile(statistics, weights.rows));
@@ -74,11 +91,12 @@ void ExponentialFamily::accumulate(const Block& observations, ConstTile weights,
 
 void ExponentialFamily::update(std::span<double> statistics, Update& update) {
   const Tile table = as_tile(statistics, states().size());
+  log_factors_ = update.posterior ? Matrix(table.rows, table.columns / features_) : Matrix();
   for (State state = 0; state < std::ssize(states()); ++state) {
     bool has_data = false;
     for (std::size_t column = 0; column < table.columns / features_; ++column) {
       const std::span<const double> sums = table.row(state).subspan(column * features_, features_);
-      if (sums[0] < negligible_weight) continue;
+      if (sums[0] < negligible_weight && !has_prior(update)) continue;
       has_data = true;
       estimate(state, column, sums, update);
     }

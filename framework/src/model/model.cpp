@@ -1,6 +1,7 @@
 #include "baum/model/model.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "baum/base/log.hpp"
@@ -47,12 +48,12 @@ Model& Model::operator=(Model other) noexcept {
   transition_ = std::move(other.transition_);
   emission_ = std::move(other.emission_);
   frozen_ = std::move(other.frozen_);
-  edges_ = std::move(other.edges_);
+  derived_ = std::move(other.derived_);
   return *this;
 }
 
-std::vector<Model::Named> Model::named_parameters() const {
-  std::vector<Named> named;
+std::vector<std::pair<std::string, Parameter*>> Model::named_parameters() const {
+  std::vector<std::pair<std::string, Parameter*>> named;
   for (Parameter* parameter : transition_->parameters()) {
     const bool is_boundary = parameter->name == "start" || parameter->name == "end";
     named.emplace_back((is_boundary ? "" : "transition.") + parameter->name, parameter);
@@ -84,14 +85,36 @@ void Model::freeze(const Setting& name) {
 void Model::refresh() {
   transition_->refresh();
   emission_->refresh();
-  edges_.reset();
+  derived_ = {};
 }
 
 const EdgeTable& Model::edges() const {
-  return edges_.get([this] {
+  return derived_.edges.get([this] {
     EdgeTable table;
     table.build(*transition_, {});
     return table;
+  });
+}
+
+const EdgeLists& Model::entering() const {
+  return derived_.entering.get([this] {
+    EdgeLists lists;
+    for (std::size_t state = 0; state < edges().states(); ++state) {
+      for (const EdgeTable::Incoming& edge : edges().into(state))
+        lists.add(edge.from, std::ldexp(edge.mantissa, static_cast<int>(edge.exponent)),
+                  edge.log_weight);
+      lists.end_list();
+    }
+    return lists;
+  });
+}
+
+const EdgeLists& Model::leaving() const {
+  return derived_.leaving.get([this] {
+    EdgeLists lists;
+    for (State from = 0; from < static_cast<State>(transition_->inner_size()); ++from)
+      lists.add_leaving(*transition_, from, {});
+    return lists;
   });
 }
 
@@ -135,9 +158,14 @@ void Model::adapt(const Dataset& data) {
         throw InputError(cat("every value in column ", quote(column.spec.name), " is missing"));
       }
     }
-    emission_->adapt(observations);
-    transition_->adapt(data.summarise(data.covariates()));
+    adapt(observations, data.summarise(data.covariates()));
   });
+}
+
+void Model::adapt(std::span<const ColumnSummary> observations,
+                  std::span<const ColumnSummary> covariates) {
+  emission_->adapt(observations);
+  transition_->adapt(covariates);
   refresh();
 }
 
@@ -151,7 +179,7 @@ void Model::require_complete(const Position& position) const {
 }
 
 bool Model::needs_guesses() const {
-  return std::ranges::any_of(named_parameters(), [](const Named& named) {
+  return std::ranges::any_of(parameters(), [](const Named& named) {
     return !named.second->given && named.first != "start";
   });
 }
@@ -168,24 +196,63 @@ std::size_t Model::free_parameters() const {
   return transition_->free_parameters() + emission_->free_parameters();
 }
 
+std::vector<Model::Named> Model::parameters() const {
+  const auto named = named_parameters();
+  return {named.begin(), named.end()};
+}
+
+std::vector<double> Model::values() const {
+  std::vector<double> all;
+  for (const auto& tables : {transition_->parameters(), emission_->parameters()}) {
+    for (const Parameter* table : tables)
+      all.insert(all.end(), table->values.flat().begin(), table->values.flat().end());
+  }
+  return all;
+}
+
+void Model::set_values(std::span<const double> values) {
+  for (const auto& tables : {transition_->parameters(), emission_->parameters()}) {
+    for (Parameter* table : tables) {
+      const std::span<double> own = table->values.flat();
+      if (!table->frozen) std::ranges::copy(values.first(own.size()), own.begin());
+      values = values.subspan(own.size());
+    }
+  }
+  refresh();
+}
+
+bool Model::treats_states_alike() const {
+  return transition_->treats_states_alike() && emission_->treats_states_alike();
+}
+
+std::vector<std::size_t> Model::reordered_cells(std::span<const std::size_t> order) const {
+  std::vector<std::size_t> cells;
+  for (const Named& named : parameters()) {
+    Parameter places = *named.second;
+    std::iota(places.values.flat().begin(), places.values.flat().end(), cells.size());
+    places.reorder_states(order);
+    cells.insert(cells.end(), places.values.flat().begin(), places.values.flat().end());
+  }
+  return cells;
+}
+
 std::vector<std::size_t> Model::sort_states() {
   std::vector<std::size_t> order(states().size());
   std::iota(order.begin(), order.end(), 0);
-  const std::vector<Named> all = named_parameters();
+  const auto all = named_parameters();
   if (std::ranges::none_of(emission_->view_parameters(), &Parameter::given)) {
     emission_->sort_parts();
     emission_->refresh();
   }
-  if (states().are_named() || !transition_->treats_states_alike() ||
-      !emission_->treats_states_alike() ||
-      std::ranges::any_of(all, [](const Named& named) { return named.second->given; })) {
+  if (states().are_named() || !treats_states_alike() ||
+      std::ranges::any_of(all, [](const auto& named) { return named.second->given; })) {
     return order;
   }
   std::vector<std::vector<double>> keys;
   for (const std::size_t state : order)
     keys.push_back(sort_key(*emission_->parameters()[0], state));
   std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
-  for (const Named& named : all) named.second->reorder_states(order);
+  for (const auto& named : all) named.second->reorder_states(order);
   refresh();
   return order;
 }

@@ -37,18 +37,4 @@ Setting ModelPart::saved() const {
   return block;
 }
 
-Option Pseudocount::option() {
-  return {.name = "pseudocount",
-          .type = Type::number,
-          .help =
-              "Added to the count of each allowed entry. Unset, it is 0 under EM and the "
-              "trainer's `smoothing` under supervised.",
-          .minimum = 0,
-          .maximum = 1e15};
-}
-
-Pseudocount::Pseudocount(const Options& options) {
-  if (!options["pseudocount"].is_null()) given_ = options["pseudocount"].as_number();
-}
-
 }  // namespace baum

@@ -8,6 +8,7 @@ MoveTable::MoveTable(Transition& owner, const Options& options, const Setting& t
       pseudocount_(options) {
   for (std::size_t from = 0; from <= owner.states().size(); ++from)
     firsts_.push_back(from * owner.states().size());
+  for (std::size_t from = 0; from < states(); ++from) stays_.emplace_back(from);
   if (!owner.can_end() || !table_.given) return;
   end_with_the_remainder(owner, typed_end);
   for (std::size_t from = 0; from < states(); ++from)
@@ -15,10 +16,17 @@ MoveTable::MoveTable(Transition& owner, const Options& options, const Setting& t
 }
 
 MoveTable::MoveTable(Transition& owner, const Options& options, const Setting& typed_end,
-                     std::vector<std::size_t> firsts, std::span<const Setting* const> typed)
+                     std::vector<std::size_t> firsts, std::span<const State> targets,
+                     std::span<const Setting* const> typed)
     : table_("probabilities", Domain::probability, Shape::over_states, {}, owner.states()),
       pseudocount_(options),
-      firsts_(std::move(firsts)) {
+      firsts_(std::move(firsts)),
+      stays_(states()) {
+  for (std::size_t from = 0; from < states(); ++from) {
+    for (std::size_t cell = firsts_[from]; cell < firsts_[from + 1]; ++cell) {
+      if (targets[cell] == static_cast<State>(from)) stays_[from] = cell - firsts_[from];
+    }
+  }
   if (typed.empty()) return;
   table_.values = Matrix(1, typed.size());
   table_.given = true;
@@ -76,26 +84,26 @@ void MoveTable::guess(Transition& owner,
   }
 }
 
-void MoveTable::guess(Transition& owner, double stay, Random& random,
-                      const std::function<bool(std::size_t, std::size_t)>& is_stay) {
+void MoveTable::guess(Transition& owner, double stay, Random& random) {
   guess(owner, [&](std::size_t from, std::size_t cell) {
     const auto others = static_cast<double>(std::max<std::size_t>(row(from).size() - 1, 1));
-    return is_stay(from, cell) ? stay * others : (1 - stay) * (0.5 + random.uniform());
+    return stays_[from] == cell - firsts_[from] ? stay * others
+                                                : (1 - stay) * (0.5 + random.uniform());
   });
 }
 
-void MoveTable::update(Transition& owner, const TransitionCounts& counts, const Update& update) {
-  const double pseudocount = pseudocount_.in(update);
-  owner.start().estimate(0, counts.start, pseudocount);
+void MoveTable::update(Transition& owner, const TransitionCounts& counts, Update& update) {
+  pseudocount_.estimate(owner.start(), 0, counts.start, update);
   for (std::size_t from = 0; from < states() && !table_.frozen; ++from) {
     const std::span<const double> uses = counts.moves.subspan(firsts_[from], row(from).size());
-    const double mass =
-        !owner.can_end()
-            ? 1
-            : owner.estimate_end(from,
-                                 sum(uses) + pseudocount * static_cast<double>(allowed_moves(from)),
-                                 counts.end[from] + pseudocount);
-    table_.estimate_cells(firsts_[from], uses, pseudocount, mass);
+    Pseudocount::Row own{.first = firsts_[from], .stay = stays_[from]};
+    if (owner.can_end() && allowed_moves(from) > 0) {
+      own.mass = owner.estimate_end(from, {sum(uses), counts.end[from]},
+                                    {pseudocount_.total(table_, own, uses.size(), update),
+                                     pseudocount_.in(update, allowed_moves(from))},
+                                    update);
+    }
+    pseudocount_.estimate(table_, own, uses, update);
   }
 }
 
@@ -109,8 +117,13 @@ std::size_t MoveTable::free_parameters(const Transition& owner) const {
 
 double MoveTable::log_prior(const Transition& owner) const {
   const double pseudocount = pseudocount_.under_em();
-  return owner.start().log_prior(pseudocount) + owner.end().log_prior(pseudocount) +
-         table_.log_prior(pseudocount);
+  double total = owner.start().log_prior(pseudocount) + owner.end().log_prior(pseudocount) +
+                 table_.log_prior(pseudocount);
+  for (std::size_t from = 0; from < states() && !table_.frozen; ++from) {
+    if (const std::optional<std::size_t> stay = stays_[from])
+      total += pseudocount_.log_prior_of_stay(table_.values.flat()[firsts_[from] + *stay]);
+  }
+  return total;
 }
 
 }  // namespace baum

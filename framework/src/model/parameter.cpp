@@ -13,6 +13,7 @@ void Parameter::default_to(std::span<const double> row, const States& states) {
 }
 
 std::size_t Parameter::allowed_cells(std::size_t first, std::size_t count) const {
+  if (forbidden.empty()) return count;
   std::size_t allowed = 0;
   for (std::size_t cell = first; cell < first + count; ++cell) allowed += allows(0, cell) ? 1 : 0;
   return allowed;

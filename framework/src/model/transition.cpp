@@ -74,10 +74,13 @@ void Transition::adapt(std::span<const ColumnSummary> /*columns*/) {
   if (can_end_) end_.default_to(std::vector(size, 0.01), states());
 }
 
-double Transition::estimate_end(std::size_t from, double moved, double ended) {
-  if (!learns_end(from) || moved + ended < negligible_weight) return moving_mass(from);
-  end_.values(0, from) = ended / (moved + ended);
-  return moved / (moved + ended);
+double Transition::estimate_end(std::size_t from, std::array<double, 2> moved_and_ended,
+                                std::array<double, 2> prior, Update& update) {
+  std::array<double, 2> shares{};
+  if (!learns_end(from) || !estimate_shares(moved_and_ended, prior, update, shares))
+    return moving_mass(from);
+  end_.values(0, from) = shares[1];
+  return shares[0];
 }
 
 std::vector<double> Transition::by_outer_state(std::span<const double> counts) const {

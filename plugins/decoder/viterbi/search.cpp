@@ -8,24 +8,32 @@
 namespace baum::viterbi {
 
 void Search::run(const Problem& problem, const Batch& batch, std::span<Finding> findings,
-                 const EdgeTable* edges, std::span<Paths> results) {
+                 const EdgeTable* edges, const Task& task) {
   edges_ = edges;
-  results_ = results;
+  task_ = task;
   const std::size_t states = problem.model.transition().inner_size();
-  load(problem, batch, findings, states, states);
+  load(problem, batch, findings, states, task.scores != nullptr ? 0 : states);
   scores_.shape(states, lanes_, kept_chunks_);
   start_front(front_, [](double weight) { return std::log(weight); });
   for (double& weight : end_) weight = weight == 1 ? 0 : std::log(weight);
   go_forward();
+  if (task.scores != nullptr) return;
   now_.fill(0);
   go_back();
 }
 
 void Search::advance(Run run) {
   if (scores_.starts_chunk(run.first)) lanes_.log_evidence(run.first, scores_.chunk(run.first));
+  edges_ == nullptr ? advance_by_operators(run)
+                    : advance_by_edges(*edges_, front_, scores_.step(run.first),
+                                       run.end - run.first, divisors_.logs.data());
+  if (task_.scores == nullptr) return;
+  if (const auto first = completed_chunk(run))
+    hand_over(*first, scores_.chunk(*first), *task_.scores);
+}
+
+void Search::advance_by_operators(Run run) {
   Tile scores = scores_.step(run.first);
-  if (edges_ != nullptr)
-    return advance_by_edges(*edges_, front_, scores, run.end - run.first, divisors_.logs.data());
   ConstTile absorbed = scores;
   for (std::size_t step = run.first; step < run.end;
        ++step, absorbed.data = scores.data += scores.columns) {
@@ -93,8 +101,28 @@ void Search::write_trail(std::size_t first) {
         by_lane.row(lane).subspan(from - first, std::min(end, window.core_end) - from);
     if (!outer.empty())
       std::ranges::transform(states, states.begin(), [&](State inner) { return outer[inner]; });
-    results_[window.sequence][0].states.write(window.offset + from, states);
+    task_.results[window.sequence][0].states.write(window.offset + from, states);
   }
+}
+
+std::vector<double> Searches::run(const Problem& problem, const Search::Task& task) const {
+  // For so few lanes and edges, going edge by edge is quicker than a call per step.
+  constexpr std::size_t few_lanes = 4;
+  constexpr std::size_t few_edges = 36;
+  const Model& model = problem.model;
+  const std::size_t states = model.transition().inner_size();
+  const bool is_sparse = states >= 16 && model.has_few_edges(states * states / 8);
+  const auto search = [&](const Batch& batch, std::span<Finding> findings, Statistics* /*none*/) {
+    const bool by_edges =
+        is_sparse || (batch.windows.size() <= few_lanes && model.has_few_edges(few_edges));
+    pool_.lend([&](Search& own) {
+      own.run(problem, batch, findings, by_edges ? &model.edges() : nullptr, task);
+    });
+  };
+  const Reach reach = task.scores != nullptr ? Reach::forward : Reach::back;
+  std::vector<double> best = cutter_.solve(problem, reach, search).log_weights;
+  require_possible(problem, best);
+  return best;
 }
 
 }  // namespace baum::viterbi

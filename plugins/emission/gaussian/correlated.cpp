@@ -41,6 +41,12 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
     for (std::size_t column = 0; column < width(); ++column)
       diagonal(column, column) = variances[column];
     covariances_.default_to(diagonal.flat(), states());
+    prior_.adapt(columns, width(), false, means_);
+    Names names;
+    for (const ColumnSummary& column : columns) names.push_back(column.spec.name);
+    covariances_.name_column = [names](std::size_t cell) {
+      return cat(names[cell / names.size()], ',', names[cell % names.size()]);
+    };
   }
 
   void refresh() override {
@@ -54,9 +60,14 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
     const Tile centred = scratch(width(), observations.size());
     for (std::size_t state = 0; state < out.rows; ++state) {
       centre(observations, means_.values.row(state), centred);
-      gaussian::log_densities(factors(state).whitener.tile(), factors(state).log_constant, centred,
-                              &out(state, 0));
-      for (const Gap& gap : gaps) gap.log_densities(covariance(state), centred, &out(state, 0));
+      const double log_factor = log_factors_.empty() ? 0 : log_factors_(state, 0);
+      gaussian::log_densities(factors(state).whitener.tile(),
+                              factors(state).log_constant + log_factor, centred, &out(state, 0));
+      for (const Gap& gap : gaps) {
+        gap.log_densities(covariance(state), centred, &out(state, 0));
+        for (const std::size_t n : gap.observations())
+          out(state, n) += gap.is_whole() ? 0 : log_factor;
+      }
     }
   }
 
@@ -85,18 +96,30 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
 
   void update(std::span<double> statistics, Update& update) override {
     update.is_gradual |= statistics.back() > 0;
+    log_factors_ = update.posterior ? Matrix(states().size(), 1) : Matrix();
+    if (prior_.holds_in(update)) return update_with_prior(statistics, update);
     Scatter scatter(width());
     for (State state = 0; state < std::ssize(states()); ++state) {
       const Tile sums = products(statistics, state);
       if (sums(width(), width()) < negligible_weight) {
         update.empty.insert(state);
       } else {
-        update_mean(means_.values.row(state), sums, scatter);
+        scatter.add(sums, means_.values.row(state), means_.frozen);
       }
       if (is_tied_ && state + 1 < std::ssize(states())) continue;
       if (!covariances_.frozen && scatter.weight > 0) update_covariance(state, scatter, update);
       scatter = Scatter(width());
     }
+  }
+
+  double log_prior() const override {
+    double total = 0;
+    for (State state = 0; state < std::ssize(states()) && prior_.is_given(); ++state) {
+      total += prior_.of_mean(means_, state, 0, factors(state));
+      if (!covariances_.frozen && state < std::ssize(factors_))
+        total += prior_.of_covariance(0, factors(state));
+    }
+    return total;
   }
 
   void sample(std::span<const State> states, Random& random, Tile out) const override {
@@ -134,25 +157,24 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
   }
   const Factors& factors(std::size_t state) const { return factors_[is_tied_ ? 0 : state]; }
 
-  void update_mean(std::span<double> means, Tile sums, Scatter& scatter) const {
-    const std::span<double> firsts = sums.row(width());
-    const double weight = firsts.back();
-    std::vector<double> shifts(width());
-    for (std::size_t row = 0; row < width() && !means_.frozen; ++row) {
-      const double moved = means[row] + firsts[row] / weight;
-      shifts[row] = moved - means[row];  // as rounded, which is what the sums must move by
-      means[row] = moved;
+  void update_with_prior(std::span<double> statistics, Update& update) {
+    if (update.posterior && update.posterior->use == Posterior::Use::draw &&
+        statistics.back() > 0) {
+      settings().refuse(
+          "a covariance matrix cannot be drawn from rows that lack only some of their values; use "
+          "the trainer variational, or covariance: diagonal");
     }
-    scatter.weight += weight;
-    for (std::size_t row = 0; row < width(); ++row) {
-      scatter.squares_before[row] += sums(row, row);
-      for (std::size_t column = 0; column <= row; ++column) {
-        sums(row, column) -=
-            shifts[row] * (firsts[column] - shifts[column] * weight) + shifts[column] * firsts[row];
-        scatter.products(column, row) = scatter.products(row, column) += sums(row, column);
-      }
+    std::vector<Prior::Member> members;
+    for (State state = 0; state < std::ssize(states()); ++state) {
+      members.push_back({state, 0, products(statistics, state)});
+      if (is_tied_ && state + 1 < std::ssize(states())) continue;
+      const std::span<double> shared = covariances_.values.row(state);
+      prior_.update(members, as_tile(shared, width()),
+                    {means_, covariances_.frozen, floors_, log_factors_}, update);
+      members.pop_back();
+      for (const Prior::Member& member : members)
+        std::ranges::copy(shared, covariances_.values.row(member.state).begin());
     }
-    for (std::size_t row = 0; row < width(); ++row) firsts[row] -= shifts[row] * weight;
   }
 
   void update_covariance(State state, const Scatter& scatter, Update& update) {

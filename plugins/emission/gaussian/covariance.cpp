@@ -43,12 +43,25 @@ Factors factors_of(ConstTile covariance) {
   return std::move(*factors);
 }
 
-void add_noise(const Factors& factors, Random& random, Tile column) {
+void add_noise(const Factors& factors, Random& random, Tile column, double scale) {
   for (std::size_t source = 0; source < factors.root.rows(); ++source) {
-    const double white = random.normal();
+    const double white = scale * random.normal();
     for (std::size_t row = source; row < factors.root.rows(); ++row)
       column(row, 0) += white * factors.root(row, source);
   }
+}
+
+// Bartlett's triangle T has T T' standard Wishart, so (root T'^-1) is a root of the draw.
+void draw_covariance(const Factors& scale, double degrees, Random& random, Tile out) {
+  Matrix triangle(out.rows, out.rows);
+  for (std::size_t row = 0; row < out.rows; ++row) {
+    const double square = 2 * random.gamma((degrees - static_cast<double>(row)) / 2);
+    triangle(row, row) = std::sqrt(std::max(square, least_eigenvalue));
+    for (double& value : triangle.row(row).first(row)) value = random.normal();
+  }
+  Rows root = seen(scale.root.tile()).transpose();
+  seen(triangle.tile()).triangularView<Eigen::Lower>().solveInPlace(root);
+  seen(out) = root.transpose().lazyProduct(root);
 }
 
 double mean_log_density(const Factors& factors, ConstTile scatter) {

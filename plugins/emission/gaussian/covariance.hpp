@@ -21,8 +21,11 @@ std::optional<Factors> factorise(ConstTile covariance);
 /// The same for one that has to be.
 Factors factors_of(ConstTile covariance);
 
-/// Adds a draw with that covariance to the first values of `column`.
-void add_noise(const Factors& factors, Random& random, Tile column);
+/// Adds a draw with that covariance to the first values of `column`, times `scale`.
+void add_noise(const Factors& factors, Random& random, Tile column, double scale = 1);
+
+/// Draws from the inverse Wishart distribution whose scale matrix has those factors.
+void draw_covariance(const Factors& scale, double degrees, Random& random, Tile out);
 
 /// The mean log density of data whose mean squares and products about the centre are `scatter`.
 double mean_log_density(const Factors& factors, ConstTile scatter);

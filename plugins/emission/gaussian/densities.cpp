@@ -82,14 +82,6 @@ void gaussian_whitened(ConstTile whitener, double log_constant, ConstTile centre
   });
 }
 
-void gaussian_weigh(ConstTile table, const double* weights, Tile out) {
-  for (std::size_t row = 0; row < out.rows; ++row) {
-    for_each_vector(out.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
-      hn::StoreU(hn::Mul(hn::LoadU(d, &table(row, n)), hn::LoadU(d, weights + n)), d, &out(row, n));
-    });
-  }
-}
-
 }  // namespace baum::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -99,7 +91,6 @@ namespace baum {
 HWY_EXPORT(gaussian_log_densities);
 HWY_EXPORT(gaussian_centre);
 HWY_EXPORT(gaussian_whitened);
-HWY_EXPORT(gaussian_weigh);
 
 void gaussian::centre(const Block& observations, std::span<const double> means, Tile out) {
   HWY_DYNAMIC_DISPATCH(gaussian_centre)(observations, means, out);
@@ -110,8 +101,17 @@ void gaussian::log_densities(ConstTile whitener, double log_constant, ConstTile 
   HWY_DYNAMIC_DISPATCH(gaussian_whitened)(whitener, log_constant, centred, out);
 }
 
-void gaussian::weigh(ConstTile table, const double* weights, Tile out) {
-  HWY_DYNAMIC_DISPATCH(gaussian_weigh)(table, weights, out);
+void gaussian::log_densities(const Terms& terms, const Block& observation,
+                             std::span<const std::int32_t> states, std::span<double> out) {
+  std::ranges::fill(out, 0);
+  for (std::size_t column = 0; column < observation.width(); ++column) {
+    const double value = observation.reals(column)[0];
+    if (std::isnan(value)) continue;
+    for (std::size_t index = 0; const std::int32_t state : states) {
+      const double z = (value - terms.means(state, column)) * terms.scales(state, column);
+      out[index++] += terms.constants(state, column) - z * z;
+    }
+  }
 }
 
 void gaussian::log_densities(const Terms& terms, const Block& observations, Tile out) {

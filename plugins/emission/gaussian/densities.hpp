@@ -15,14 +15,14 @@ struct Terms {
 
 /// Sums the terms over the columns that are not missing.
 void log_densities(const Terms& terms, const Block& observations, Tile out);
+/// The same for some states, and one observation.
+void log_densities(const Terms& terms, const Block& observation,
+                   std::span<const std::int32_t> states, std::span<double> out);
 
 /// out(c, n) = observation n's column c, less its mean.
 void centre(const Block& observations, std::span<const double> means, Tile out);
 
 /// out[n] = log_constant - |whitener * column n of centred|^2 / 2, for a lower triangular whitener.
 void log_densities(ConstTile whitener, double log_constant, ConstTile centred, double* out);
-
-/// out(c, n) = weights[n] * table(c, n).
-void weigh(ConstTile table, const double* weights, Tile out);
 
 }  // namespace baum::gaussian

@@ -32,7 +32,8 @@ Declaration Gaussian::declaration() {
                   {"variances", Type::table,
                    "If diagonal, the same shape as `means`. If spherical, one per state."},
                   {"covariances", Type::table,
-                   "If full, a list of matrices, one per state. If tied, one matrix."}},
+                   "If full, a list of matrices, one per state. If tied, one matrix."},
+                  Prior::option()},
       .example = "{type: gaussian, means: [[0, 1], [3, -2]], variances: [[1, 0.5], [2, 1]]}",
   };
 }
@@ -44,7 +45,8 @@ std::unique_ptr<Gaussian> Gaussian::make(const Options& options, const Context& 
 
 Gaussian::Gaussian(const Options& options, const Context& context)
     : Emission(context),
-      means_("means", Domain::real, Shape::by_state, options["means"], states()) {}
+      means_("means", Domain::real, Shape::by_state, options["means"], states()),
+      prior_(options["prior"], states()) {}
 
 std::vector<double> Gaussian::adapt_means(std::span<const ColumnSummary> columns) {
   floors_ = for_each_column(columns, variance_floor);

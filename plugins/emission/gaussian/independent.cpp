@@ -10,7 +10,7 @@
 namespace baum::gaussian {
 namespace {
 
-class Independent final : public Copyable<Independent, Gaussian> {
+class Independent final : public Copyable<Independent, Gaussian>, public ChosenDensities {
  public:
   Independent(const Options& options, const Context& context)
       : Copyable(options, context),
@@ -34,6 +34,7 @@ class Independent final : public Copyable<Independent, Gaussian> {
       floors_ = {std::ranges::min(floors_)};
     }
     variances_.default_to(variances, states());
+    prior_.adapt(columns, 1, is_spherical_, means_);
   }
 
   void refresh() override {
@@ -47,10 +48,17 @@ class Independent final : public Copyable<Independent, Gaussian> {
     for (double& constant : terms_.constants.flat()) {
       constant = -0.5 * (std::log(2 * std::numbers::pi) + std::log(constant));
     }
+    std::ranges::transform(log_factors_.flat(), terms_.constants.flat(),
+                           terms_.constants.flat().begin(), std::plus());
   }
 
   void log_densities(const Block& observations, Tile out) const override {
     gaussian::log_densities(terms_, observations, out);
+  }
+
+  void chosen_log_densities(const Block& observation, std::span<const State> states,
+                            std::span<double> out) const override {
+    gaussian::log_densities(terms_, observation, states, out);
   }
 
   std::size_t statistics_size() const override {
@@ -63,6 +71,8 @@ class Independent final : public Copyable<Independent, Gaussian> {
   }
 
   void update(std::span<double> statistics, Update& update) override {
+    log_factors_ = update.posterior ? Matrix(states().size(), width()) : Matrix();
+    if (prior_.holds_in(update)) return update_with_prior(statistics, update);
     const std::size_t together = is_spherical_ ? width() : 1;
     double* sums = statistics.data();
     for (State state = 0; state < std::ssize(states()); ++state) {
@@ -77,6 +87,19 @@ class Independent final : public Copyable<Independent, Gaussian> {
       }
       if (!has_data) update.empty.insert(state);
     }
+  }
+
+  double log_prior() const override {
+    double total = 0;
+    for (State state = 0; state < std::ssize(states()) && prior_.is_given(); ++state) {
+      for (std::size_t column = 0; column < width(); ++column) {
+        const Factors factors = factors_of(Matrix(1, 1, variance(state, column)).tile());
+        total += prior_.of_mean(means_, state, column, factors);
+        if (!variances_.frozen && column < variances_.values.columns())
+          total += prior_.of_covariance(column, factors);
+      }
+    }
+    return total;
   }
 
   void sample(std::span<const State> states, Random& random, Tile out) const override {
@@ -95,6 +118,29 @@ class Independent final : public Copyable<Independent, Gaussian> {
  private:
   std::size_t width() const {
     return is_spherical_ ? means_.values.columns() : common_width({&means_, &variances_});
+  }
+
+  void update_with_prior(std::span<double> statistics, Update& update) {
+    const std::size_t together = is_spherical_ ? width() : 1;
+    const Tile moments = as_tile(statistics, states().size() * width());
+    Matrix triangles(2 * together, 2);
+    std::vector<Prior::Member> members(together);
+    for (std::size_t first = 0; first < moments.rows; first += together) {
+      const auto state = static_cast<State>(first / width());
+      const std::size_t column = first % width();
+      for (std::size_t index = 0; index < together; ++index) {
+        const std::span<const double> own = moments.row(first + index);
+        members[index] = {state, column + index, triangles.tile().band(2 * index, 2)};
+        std::ranges::copy(std::array{own[2], 0.0, own[1], own[0]}, members[index].sums.data);
+      }
+      prior_.update(members, {&variances_.values(state, column), 1, 1, 1},
+                    {means_, variances_.frozen, std::span(floors_).subspan(column), log_factors_},
+                    update);
+      for (std::size_t index = 0; index < together; ++index) {
+        moments(first + index, 1) = members[index].sums(1, 0);
+        moments(first + index, 2) = members[index].sums(0, 0);
+      }
+    }
   }
 
   bool is_spherical_;

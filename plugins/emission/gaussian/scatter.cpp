@@ -2,7 +2,6 @@
 
 #include "baum/base/kernels.hpp"
 #include "baum/model/moments.hpp"
-#include "densities.hpp"
 
 namespace baum::gaussian {
 
@@ -10,12 +9,38 @@ void add_products(ConstTile values, const double* weights, Tile sums) {
   constexpr std::size_t band_rows = 4;
   thread_local Scratch<double> scratch;
   const Tile weighted = scratch.tile(values.rows, values.columns);
-  weigh(values, weights, weighted);
+  multiply_entries(values, {weights, values.rows, values.columns, 0}, weighted);
   for (std::size_t top = 0; top < values.rows; top += band_rows) {
     const std::size_t end = std::min(top + band_rows, values.rows);
     add_inner_products(weighted.band(top, end - top), values.band(0, end),
                        sums.band(top, end - top).slice(0, end));
   }
+}
+
+void Scatter::add(Tile sums, std::span<double> mean, bool is_frozen, double pull,
+                  std::span<const double> target) {
+  const std::span<double> firsts = sums.row(mean.size());
+  const double own = firsts.back();
+  if (is_frozen) pull = 0;
+  const auto gap = [&](std::size_t row) { return pull == 0 ? 0 : target[row] - mean[row]; };
+  thread_local std::vector<double> shifts;
+  shifts.assign(mean.size(), 0);
+  for (std::size_t row = 0; row < mean.size() && !is_frozen; ++row) {
+    const double moved = mean[row] + (firsts[row] + pull * gap(row)) / (own + pull);
+    shifts[row] = moved - mean[row];  // as rounded, which is what the sums must move by
+    mean[row] = moved;
+  }
+  weight += own;
+  for (std::size_t row = 0; row < mean.size(); ++row) {
+    squares_before[row] += sums(row, row);
+    for (std::size_t column = 0; column <= row; ++column) {
+      sums(row, column) -=
+          shifts[row] * (firsts[column] - shifts[column] * own) + shifts[column] * firsts[row];
+      products(column, row) = products(row, column) +=
+          sums(row, column) + pull * gap(row) * gap(column);
+    }
+  }
+  for (std::size_t row = 0; row < mean.size(); ++row) firsts[row] -= shifts[row] * own;
 }
 
 std::optional<Matrix> Scatter::estimate(const Factors& current, std::span<const double> floors,

@@ -98,7 +98,7 @@ class Mixture final : public Copyable<Mixture, Composite>, public KnownMoments {
     update.is_gradual = true;
     const ConstTile counts = as_tile(statistics, states().size());
     for (State state = 0; state < std::ssize(states()); ++state) {
-      if (!weights_.estimate(state, counts.row(state), pseudocount_.in(update)))
+      if (!pseudocount_.estimate(weights_, state, counts.row(state), update))
         update.empty.insert(state);
     }
   }

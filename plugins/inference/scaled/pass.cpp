@@ -24,34 +24,15 @@ void Pass::read_posterior(std::size_t step, std::size_t lane, std::span<double> 
   for (double& share : out) share /= total;
 }
 
-std::optional<std::size_t> Pass::completed_chunk(Run run) const {
-  if (!marginals_.starts_chunk(run.end) && run.end < lanes_.steps()) return {};
-  return run.first - run.first % lanes_.chunk_steps();
-}
-
-void Pass::hand_over(std::size_t first, ConstTile marginals) {
-  const Tile by_step = by_step_.flat_tile(marginals.columns, states_);
-  transpose(marginals, by_step);
-  const std::size_t width = lanes_.width();
-  for (std::size_t lane = 0; lane < lanes_.used(); ++lane) {
-    const Window& window = lanes_.window(lane);
-    const std::size_t from = std::max(first, window.core_first);
-    const std::size_t end = std::min(first + marginals.columns / width, window.core_end);
-    if (from >= end) continue;
-    const Tile piece{&by_step((from - first) * width + lane, 0), end - from, states_,
-                     width * states_};
-    for (std::size_t step = 0; step < piece.rows; ++step) {
-      double total = 0;
-      for (const double weight : piece.row(step)) total += weight;
-      for (double& weight : piece.row(step)) weight = total > 0 ? weight / total : 0;
-    }
-    (*task_.sink)(window.sequence, window.offset + from, piece);
-  }
+void Pass::give_marginals(std::size_t first, ConstTile weights) {
+  const Tile marginals = marginals_.chunk(first);
+  normalise_columns(weights, marginals);
+  hand_over(first, marginals, *task_.sink);
 }
 
 void Pass::finish_chunk(std::size_t first) {
   const Tile marginals = marginals_.chunk(first);
-  if (task_.sink != nullptr) return hand_over(first, marginals);
+  if (task_.sink != nullptr) return give_marginals(first, marginals);
   count_moves(first);
   if (!keep_cores(first, marginals)) return;
   lanes_.accumulate(first, marginals, *task_.statistics);

@@ -30,9 +30,7 @@ class Pass : public LanePass {
 
   void read_posterior(std::size_t step, std::size_t lane, std::span<double> out) const override;
   /// Gives the sink a chunk's marginals, which may be off by a factor at each step.
-  void hand_over(std::size_t first, ConstTile marginals);
-  /// The first step of the chunk that `run` completes, if it does.
-  std::optional<std::size_t> completed_chunk(Run run) const;
+  void give_marginals(std::size_t first, ConstTile weights);
 
   Task task_;
   StepTable marginals_;
@@ -42,7 +40,6 @@ class Pass : public LanePass {
   void count_boundaries(std::size_t first);
 
   std::size_t ends_counted_ = 0;
-  Scratch<double> by_step_;
 };
 
 }  // namespace baum::scaled

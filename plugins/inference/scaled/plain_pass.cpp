@@ -89,7 +89,7 @@ void PlainPass::advance(Run run) {
     filtered.data += filtered.columns;
   }
   if (!task_.filters()) return;
-  if (const auto first = completed_chunk(run)) hand_over(*first, forward_.chunk(*first));
+  if (const auto first = completed_chunk(run)) give_marginals(*first, forward_.chunk(*first));
 }
 
 void PlainPass::read_front(std::size_t lane, std::span<double> out) const {

@@ -58,7 +58,7 @@ void WidePass::advance(Run run) {
   if (const auto first = completed_chunk(run)) {
     const Tile chunk = kept_.chunk(*first);
     narrow(band(chunk, mantissas), band(chunk, exponents), marginals_.chunk(*first));
-    hand_over(*first, marginals_.chunk(*first));
+    give_marginals(*first, marginals_.chunk(*first));
   }
 }
 

@@ -25,7 +25,7 @@ const Context& within_limit(const Context& context) {
   return context;
 }
 
-class Dense final : public Copyable<Dense, Transition> {
+class Dense final : public Copyable<Dense, Transition>, public Conjugate {
  public:
   static Declaration declaration() {
     return {
@@ -33,7 +33,8 @@ class Dense final : public Copyable<Dense, Transition> {
         .summary = "Any state may follow any other, with a probability for each pair.",
         .options = {{"probabilities", Type::table,
                      "Row = from-state, column = to-state. A zero stays zero."},
-                    Pseudocount::option()},
+                    Pseudocount::option(),
+                    Pseudocount::stickiness_option()},
         .example = "{type: dense, probabilities: [[0.9, 0.1], [0.3, 0.7]]}",
     };
   }
@@ -54,10 +55,7 @@ class Dense final : public Copyable<Dense, Transition> {
     moves_.guess(*this, [](std::size_t /*from*/, std::size_t /*cell*/) { return 1.0; });
   }
 
-  void initialise(double stay, Random& random) override {
-    moves_.guess(*this, stay, random,
-                 [&](std::size_t from, std::size_t cell) { return cell % size() == from; });
-  }
+  void initialise(double stay, Random& random) override { moves_.guess(*this, stay, random); }
 
   bool treats_states_alike() const override { return true; }
 
@@ -119,6 +117,9 @@ class Dense final : public Copyable<Dense, Transition> {
     moves_.update(*this, counts, update);
   }
   double log_prior() const override { return moves_.log_prior(*this); }
+  void check_prior(const Component& user) const override {
+    moves_.pseudocount().require_proper(user);
+  }
 
  private:
   struct Logs {

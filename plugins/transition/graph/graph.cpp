@@ -8,7 +8,7 @@
 namespace baum::graph {
 namespace {
 
-class Graph final : public Copyable<Graph, SparseTransition> {
+class Graph final : public Copyable<Graph, SparseTransition>, public Conjugate {
  public:
   static Declaration declaration() {
     return {.name = "graph",
@@ -27,7 +27,8 @@ class Graph final : public Copyable<Graph, SparseTransition> {
                         {"reach", Type::integer,
                          "How many states a topology's move may span: 2 allows a skip.",
                          Setting::integer(1), 1},
-                        Pseudocount::option()},
+                        Pseudocount::option(),
+                        Pseudocount::stickiness_option()},
             .example = "{type: graph, edges: [[0, 0, 0.8], [0, 1, 0.2], [1, 0, 1]]}"};
   }
 
@@ -42,20 +43,23 @@ class Graph final : public Copyable<Graph, SparseTransition> {
 
   std::size_t free_parameters() const override { return moves_.free_parameters(*this); }
   double log_prior() const override { return moves_.log_prior(*this); }
+  void check_prior(const Component& user) const override {
+    moves_.pseudocount().require_proper(user);
+  }
   void update(TransitionCounts counts, Update& update) override {
     moves_.update(*this, counts, update);
   }
 
   void adapt(std::span<const ColumnSummary> columns) override {
     Transition::adapt(columns);
+    moves_.parameter().name_column = [arcs = std::make_shared<const std::vector<Arc>>(arcs_),
+                                      names = states()](std::size_t arc) {
+      return cat(names[(*arcs)[arc].from], ',', names[(*arcs)[arc].to]);
+    };
     moves_.guess(*this, [](std::size_t /*from*/, std::size_t /*arc*/) { return 1.0; });
   }
 
-  void initialise(double stay, Random& random) override {
-    moves_.guess(*this, stay, random, [&](std::size_t /*from*/, std::size_t arc) {
-      return arcs_[arc].from == arcs_[arc].to;
-    });
-  }
+  void initialise(double stay, Random& random) override { moves_.guess(*this, stay, random); }
 
   void refresh() override {
     for (std::size_t arc = 0; arc < arcs_.size(); ++arc)
@@ -86,7 +90,8 @@ class Graph final : public Copyable<Graph, SparseTransition> {
       : Copyable(context),
         arcs_(structure.arcs),
         imported_(structure.imported),
-        moves_(*this, options, context.end, checked_firsts(options.values()), structure.typed) {
+        moves_(*this, options, context.end, checked_firsts(options.values()), targets(),
+               structure.typed) {
     if (options["topology"].is_scalar() && options["topology"].as_text() == "left_to_right" &&
         !start().given) {
       Setting first = Setting::map();
@@ -102,6 +107,12 @@ class Graph final : public Copyable<Graph, SparseTransition> {
         log_notice(cat(is_end ? "no sequence can end after" : "no path reaches",
                        " these states: ", list_of(lost)));
     }
+  }
+
+  std::vector<State> targets() const {
+    std::vector<State> states;
+    for (const Arc& arc : arcs_) states.push_back(arc.to);
+    return states;
   }
 
   /// Each state's first arc. Refuses dead ends.

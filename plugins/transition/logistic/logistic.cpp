@@ -164,14 +164,14 @@ class Logistic final : public Copyable<Logistic, Transition> {
 
   void update(TransitionCounts counts, Update& update) override {
     const double pseudocount = pseudocount_.in(update);
-    start().estimate(0, counts.start, pseudocount);
+    pseudocount_.estimate(start(), 0, counts.start, update);
     if (is_frozen()) return;
     // A pseudocount is a move of each kind at the covariates' medians.
     std::vector<double> prior(statistics_size());
     for (std::size_t from = 0; from < size(); ++from) {
       add_at(from, Matrix(size(), 1, pseudocount).tile(), learner_.centre().tile(), prior);
-      estimate_end(from, learner_.update(from, counts.moves, prior, tables_, update),
-                   counts.end[from] + pseudocount);
+      const double moved = learner_.update(from, counts.moves, prior, tables_, update);
+      estimate_end(from, {moved, counts.end[from]}, {0, pseudocount}, update);
     }
   }
 

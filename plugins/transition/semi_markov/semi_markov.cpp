@@ -131,7 +131,8 @@ class SemiMarkov final : public Copyable<SemiMarkov, SparseTransition> {
         between(state, next) += next == state ? 0 : *uses;
         ++uses;
       });
-      durations_.estimate(state, std::move(seen), moves_.pseudocount().in(update));
+      durations_.estimate(state, std::move(seen),
+                          std::max(moves_.pseudocount().in(update), update.least_count));
     }
     std::vector<double> starts = by_outer_state(counts.start);
     std::vector<double> ends = by_outer_state(counts.end);

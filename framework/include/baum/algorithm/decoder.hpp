@@ -12,7 +12,7 @@ struct Path {
   std::optional<double> log_probability;
 };
 
-/// One sequence's paths, best first. There is at least one.
+/// One sequence's paths, best first unless they were drawn. There is at least one.
 using Paths = std::vector<Path>;
 
 /// What a decoder promises, and `baum check` holds it to.
@@ -20,6 +20,7 @@ enum class Claim {
   none,
   likeliest_paths,   ///< Its k paths are the k likeliest.
   likeliest_states,  ///< Each step has its likeliest state, given the whole sequence.
+  posterior_draws,   ///< Its paths are independent draws from the posterior.
 };
 
 /// Chooses hidden paths.
@@ -35,8 +36,29 @@ class Decoder : public Component {
   virtual std::vector<Paths> decode(const Problem& problem, const Inference& inference) const = 0;
 };
 
+/// An optional ability of a decoder: deciding while a sequence is still coming in.
+class OnlineDecoder {
+ public:
+  /// One sequence in progress. Each call appends the states that it can now decide to `decided`.
+  class Decoding {
+   public:
+    virtual ~Decoding();
+    /// Takes `sequence` of the problem as the next piece. Throws ImpossibleSequence.
+    virtual void extend(const Problem& problem, std::size_t sequence,
+                        std::vector<State>& decided) = 0;
+    /// False if the sequence cannot end here.
+    virtual bool finish(const Model& model, std::vector<State>& decided) = 0;
+  };
+
+  virtual ~OnlineDecoder();
+  virtual std::unique_ptr<Decoding> begin() const = 0;
+};
+
 /// One path of zeros for each sequence, with room for any state.
 std::vector<Paths> blank_paths(const Problem& problem);
+
+/// Refuses so many paths for each sequence, if they cannot fit.
+void require_memory_for_paths(const Problem& problem, std::size_t count);
 
 /// `decoder.decode`, with the shape of its result checked, so that a plugin's slip is named.
 std::vector<Paths> decode(const Decoder& decoder, const Problem& problem,

@@ -24,4 +24,11 @@ class Executor : public Component {
   virtual void sum_over_processes(std::span<double> /*values*/) const {}
 };
 
+/// As `for_each`, for tasks that sum over processes. Those must reach their sums in the same order.
+inline void for_each_in_step(const Executor& executor, std::size_t count,
+                             const std::function<void(std::size_t)>& task) {
+  if (executor.processes() == 1) return executor.for_each(count, task);
+  for (std::size_t index = 0; index < count; ++index) task(index);
+}
+
 }  // namespace baum

@@ -13,11 +13,16 @@ class Ascent {
 
   /// One iteration. Afterwards, as after construction, `log_likelihood` is that of `model`.
   virtual void step(Update& update) = 0;
+  /// Before the first step it may be `log_zero`, for none yet.
   virtual double objective() const { return log_likelihood + model.log_prior(); }
+
+  /// Called on the restart that won, which may add to the outcome. That has taken `model`.
+  virtual void finish(Outcome& /*outcome*/) {}
 
   Model model;
   double log_likelihood = 0;
   bool is_last_step = false;  ///< Set before a step that no other will follow.
+  bool may_stop = true;       ///< While this is cleared, a lack of progress does not end the fit.
 };
 
 /// The one loop around every iterative algorithm: starting values, restarts, stopping and history.
@@ -29,13 +34,16 @@ class IterativeTrainer : public Trainer {
   explicit IterativeTrainer(const Options& options);
   ~IterativeTrainer() override;
 
-  Outcome train(Model model, const Training& training) const final;
+  Outcome train(Model model, const Training& training) const override;
 
   /// `training` outlives the result; `random` is this restart's own stream.
   virtual std::unique_ptr<Ascent> begin(Model start, const Training& training,
                                         Random random) const = 0;
   /// Whether every step raises the objective. If not, several without progress end the fit.
   virtual bool is_monotone() const { return true; }
+
+ protected:
+  std::size_t max_iterations() const { return max_iterations_; }
 
  private:
   class Attempt;
@@ -46,8 +54,5 @@ class IterativeTrainer : public Trainer {
   std::size_t restarts_;  ///< 0 if unset.
   bool prunes_;
 };
-
-/// The E step over all of the executor's processes.
-Statistics expect_everywhere(const Model& model, const Dataset& data, const Training& training);
 
 }  // namespace baum

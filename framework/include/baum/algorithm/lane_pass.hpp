@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baum/algorithm/inference.hpp"
 #include "baum/algorithm/lanes.hpp"
 #include "baum/algorithm/windows.hpp"
 
@@ -58,6 +59,10 @@ class LanePass {
   }
   /// Zeroes the columns of warm-ups in a chunk's table. False, and does nothing, if that is all.
   bool keep_cores(std::size_t first, Tile table) const;
+  /// Gives `sink` each core's part of a chunk's table, with a row per step.
+  void hand_over(std::size_t first, ConstTile table, const MarginalSink& sink);
+  /// The first step of the chunk that `run` completes, if it does.
+  std::optional<std::size_t> completed_chunk(Run run) const;
 
   const Transition* transition_ = nullptr;
   Lanes lanes_;
@@ -92,6 +97,7 @@ class LanePass {
   Run some_core_{};
   std::size_t leg_steps_ = 0;
   Scratch<double> front_memory_;
+  Scratch<double> by_step_;
   Doubles checkpoints_;
 };
 

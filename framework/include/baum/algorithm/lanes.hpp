@@ -33,6 +33,11 @@ class Lanes {
   }
 
   void log_evidence(std::size_t first_step, Tile out);
+  /// The same for one step and some inner states, in a batch of one lane.
+  void log_evidence(std::size_t step, std::span<const State> states, std::span<double> out);
+  /// Its sum along a path of the user's states, in such a batch.
+  double log_evidence_along(std::span<const State> path);
+
   /// Densities, each column divided by something that leaves them at most 1.
   void evidence(std::size_t first_step, Tile out);
   /// The same without underflow, as `mantissas` * 2^`exponents`.
@@ -56,6 +61,7 @@ class Lanes {
 
   const Problem* problem_ = nullptr;
   const DirectProbabilities* direct_ = nullptr;
+  const ChosenDensities* chosen_ = nullptr;
   std::span<const State> outer_;
   std::span<const Window> windows_;
   std::size_t width_ = 0;
@@ -65,6 +71,9 @@ class Lanes {
   Blocks labels_;
   Scratch<double> outer_table_;
   Scratch<double> outer_exponents_;
+  std::vector<State> outer_chosen_;
+  Tile held_;  ///< Log evidence by the user's states, for a chunk from `held_first_step_` on.
+  std::size_t held_first_step_ = 0;
   Doubles shifts_;
   std::size_t shifts_first_step_ = 0;
 };

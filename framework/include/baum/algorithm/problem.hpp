@@ -23,6 +23,8 @@ class ImpossibleSequence : public InputError {
   /// `earlier` steps of the same sequence came before those in `data`.
   ImpossibleSequence(const Dataset& data, std::size_t sequence, std::size_t step,
                      std::size_t earlier = 0);
+  /// For a stream that could go on, but not end, after so many steps.
+  ImpossibleSequence(const Position& position, const std::string& name, std::size_t steps);
   ~ImpossibleSequence() override;
 };
 

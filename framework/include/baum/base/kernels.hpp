@@ -29,6 +29,18 @@ void add_weighted_inner_products(ConstTile left, ConstTile right, ConstTile weig
 /// The same with every weight 1.
 void add_inner_products(ConstTile left, ConstTile right, Tile out);
 
+/// out(r, c) = left(r, c) * right(r, c). Here `out` may be one of the others.
+void multiply_entries(const ConstTile& left, const ConstTile& right, const Tile& out);
+
+/// The same for left(r, c) / right(r, c), which is 0 where `right` is below `least`.
+void divide_entries(const ConstTile& left, const ConstTile& right, double least, const Tile& out);
+
+/// rows[c] = the first r at which table(r, c) is greatest.
+void find_greatest_rows(const ConstTile& table, std::int32_t* rows);
+
+/// Each column divided by its sum, or zeros if that is 0. Here `out` may be `table`.
+void normalise_columns(const ConstTile& table, const Tile& out);
+
 /// totals[c] += sum over r of table(r, c).
 void add_rows(const ConstTile& table, double* totals);
 

@@ -31,4 +31,26 @@ class Random {
   std::mt19937_64 engine_;
 };
 
+/// Uniform numbers that cost nothing to set up, for a stream per sequence: Steele, Lea and Flood's
+/// SplitMix64.
+class Uniforms {
+ public:
+  Uniforms(std::uint64_t key, std::uint64_t index) : state_(mixed(mixed(key) + index)) {}
+
+  /// In (0, 1].
+  double next() {
+    state_ += 0x9e3779b97f4a7c15;
+    return static_cast<double>(static_cast<std::int64_t>(mixed(state_) >> 11) + 1) * 0x1p-53;
+  }
+
+ private:
+  static std::uint64_t mixed(std::uint64_t bits) {
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+  }
+
+  std::uint64_t state_;
+};
+
 }  // namespace baum

@@ -56,6 +56,8 @@ struct Sequence {
   std::size_t id = 0;  ///< Its place in the data as read, which a subset keeps.
 };
 
+void append_rows(const Column& from, const Sequence& rows, Column& to);
+
 /// Unpacks stored columns into blocks, a stretch at a time. It serves one thread.
 class Blocks {
  public:

@@ -27,16 +27,20 @@ struct Request {
   };
 };
 
-/// Steps that have just come from a stream. Each sequence of `data` is a piece of one of the
-/// stream's.
+/// Steps that a Collector has given up before the end of the data.
 struct Arrivals {
+  /// Consecutive rows of one sequence.
   struct Piece {
-    std::size_t sequence;  ///< Counted over the whole stream.
+    std::size_t sequence;  ///< Counted over all the data.
     std::size_t first_step;
+    std::size_t length;
     bool may_return;  ///< Whether it may go on after another sequence has begun.
   };
 
-  Dataset data;
+  /// With a sequence for each piece. Only if the request fixed all its symbols.
+  Dataset to_dataset() const;
+
+  Dataset::Storage storage;  ///< With a source for each piece.
   std::vector<Piece> pieces;
 };
 
@@ -71,6 +75,8 @@ class Collector {
   void begin_sequence(std::string_view name = {});
   /// Returns to this file's sequence of that name, or begins it.
   void continue_sequence(std::string_view name);
+  /// Optional: says that every sequence so far is over, so that a stream need not wait to see it.
+  void end_sequences() { ended_ = forgotten_ + lengths_.size(); }
 
   /// Text in a numeric column must be a number, or else NA, NaN, n/a or empty for a missing value.
   void put_text(std::size_t column, std::string_view text);
@@ -81,6 +87,7 @@ class Collector {
   void end_step() {
     ++steps_;
     if (has_rules_) check_rows();
+    if (steps_ >= next_weighing_) weigh();
   }
 
   /// The symbol that `put_text` would store, for readers that translate letters through a table.
@@ -100,9 +107,16 @@ class Collector {
   [[noreturn]] void refuse(const std::string& cause) const { throw InputError(position_, cause); }
 
   Dataset finish() &&;
-  /// Instead of `finish`, for a request with fixed symbols and no labels: gives up the steps that
-  /// have come since the last call, if any, and forgets them.
-  std::optional<Arrivals> drain();
+  /// Instead of `finish`: gives up the steps that have come since the last call, if any, and
+  /// forgets them. With `forgets_names`, a sequence that returns later counts as a new one.
+  std::optional<Arrivals> drain(bool forgets_names = false);
+  /// Has `action` called, between steps, whenever about so many bytes are held.
+  void when_holding(std::size_t bytes, std::function<void()> action);
+  /// For each symbolic column, its symbols in the order in which they came; none if they were
+  /// fixed.
+  std::vector<const Vocabulary*> collected() const;
+  /// How many sequences are known to be over.
+  std::size_t sequences_ended() const { return ended_; }
   /// After the last `drain`: refuses what `finish` would have.
   void finish_draining() const;
 
@@ -122,6 +136,7 @@ class Collector {
   [[noreturn]] void refuse_number(std::size_t column, std::size_t row, double value) const;
   void note_gap(std::size_t column, std::size_t row);
   void check_rows();
+  void weigh();
   template <typename Values>
   void put_reals(std::size_t column, const Values& values);
   template <typename Values>
@@ -147,9 +162,17 @@ class Collector {
   std::size_t steps_ = 0;
   std::vector<std::size_t> drained_;  ///< Steps, by sequence.
   std::size_t forgotten_ = 0;         ///< Sequences that `drain` has dropped from all of these.
-  std::span<const double> scanned_;   ///< Borrowed memory whose extent is known.
+  std::size_t ended_ = 0;
+  std::size_t most_bytes_ = 0;
+  std::size_t next_weighing_ = SIZE_MAX;  ///< In steps.
+  std::function<void()> when_full_;
+  std::span<const double> scanned_;  ///< Borrowed memory whose extent is known.
   Extent scanned_extent_;
 };
+
+/// About how much memory so many steps and sequences of some columns take.
+std::size_t bytes_held(std::span<const Column> columns, std::size_t steps,
+                       std::size_t sequences = 0);
 
 /// Hands some data to a collector. It may be called more than once.
 using Feed = std::function<void(Collector&)>;

@@ -12,6 +12,8 @@
 
 namespace baum {
 
+class Mapping;
+
 enum class ColumnKind {
   real,
   count,  ///< Stored as reals; reading refuses fractions and negative numbers.
@@ -76,6 +78,7 @@ struct Column {
   bool has_missing = false;
   Numbers borrowed;  ///< Stands in for `reals` while `keeper` is set.
   std::shared_ptr<const void> keeper;
+  const Mapping* mapping = nullptr;  ///< The keeper, if it is a temporary file.
 
   Numbers numbers() const { return keeper ? borrowed : Numbers{reals.data(), reals.size()}; }
   bool is_symbolic() const { return spec.kind == ColumnKind::symbol; }
@@ -94,6 +97,8 @@ struct ColumnSummary {
   /// Of a sample. The deviation is the quartiles' distance, scaled to match a normal's.
   double median = 0;
   double robust_deviation = 0;
+  /// One over the density where the sample's distinct values lie closest; 0 if there is only one.
+  double peak_width = 0;
 };
 
 }  // namespace baum

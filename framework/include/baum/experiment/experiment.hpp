@@ -44,17 +44,21 @@ class SavedModel {
 
   const Setup& setup() const { return setup_; }
   Random random() const { return Random(config_["seed"].as_integer()); }
-  /// New data, without its labels.
-  Dataset read(const Feed& feed) const { return collect(setup_.request(false), feed); }
-  /// The same from a file or a folder. "-" is standard input.
-  Dataset read(const std::filesystem::path& file) const;
+  /// New data. With its labels, every algorithm holds those steps to them.
+  Dataset read(const Feed& feed, bool with_labels = false) const {
+    return collect(setup_.request(with_labels), feed);
+  }
+  /// The same from a file or a folder, which must then have labels. "-" is standard input.
+  Dataset read(const std::filesystem::path& file, bool with_labels = false) const;
   /// Covariates alone, for steps that are to be sampled or forecast.
   Dataset read_covariates(const Feed& feed) const;
   Dataset read_covariates(const std::filesystem::path& file) const;
   /// With covariates, the chain's behaviour is that at their first row.
   LongRun long_run(const Dataset* covariates) const;
-  /// Hands on standard input as it comes: each time before waiting for more, and at its end.
-  void listen(const std::function<void(const Arrivals&)>& listener) const;
+  /// Hands on standard input as it comes: each time before waiting for more, and at its end. The
+  /// listener gets any new pieces, and how many sequences are known to be over.
+  using Listener = std::function<void(const Arrivals*, std::size_t ended)>;
+  void listen(bool with_labels, const Listener& listener) const;
   /// As the file records it, or else as the model has it.
   std::size_t free_parameters() const;
   /// What its model file holds; `save_model` writes that.
@@ -76,10 +80,14 @@ struct Fitting {
   /// Afterwards `setup.model` is the fitted model.
   Outcome run();
 
-  Setup setup;
-  Dataset data;
+  /// What model.yaml holds after `run`, given its `data` block.
+  Setting model_file(Setting data) const;
+
   std::unique_ptr<Trainer> trainer;
+  Setup setup;
   Random random;
+  Intake intake;
+  Setting memory;  ///< The config's; after `run`, the trainer's.
 };
 
 /// All that a run needs, so that mistakes show before any training starts.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 // A model on disk: a YAML file, with its large tables in .npy files beside it.
 
 namespace baum {
+
+inline constexpr std::array blocks_with_tables = {"model", "memory"};
 
 struct FileContents {
   std::string name;
@@ -21,7 +24,7 @@ std::vector<FileContents> encode_model(const Setting& model_file, const std::str
 /// Writes those files, each whole or not at all.
 void save_model(const Setting& model_file, const std::filesystem::path& path);
 
-/// The `model` block with each name of a .npy file replaced by its table. A file can name only
+/// One of those blocks with each name of a .npy file replaced by its table. A file can name only
 /// files in its own folder.
 Setting with_tables_loaded(Setting model);
 

@@ -26,9 +26,8 @@ struct RunResult {
   Outcome outcome;
   Evaluation train;
   std::optional<Evaluation> test;
-  /// The sequences behind segments.tsv, less any that are impossible, and their paths.
-  Dataset decoded;
-  std::vector<Paths> paths;
+  std::size_t segments = 0;  ///< The rows of segments.tsv.
+  std::optional<Path> path;  ///< If they are those of one sequence.
   double seconds = 0;
 };
 

@@ -76,8 +76,6 @@ void for_each_segment(const Symbols& path, const Visit& visit) {
 
 void write_scores(const Setup& setup, const Dataset& data, TableWriter& out);
 void write_marginals(const Setup& setup, const Dataset& data, Marginals kind, TableWriter& out);
-/// Filters standard input, and flushes its rows whenever it has to wait for more.
-void write_filtered_stream(const SavedModel& saved, TableWriter& out);
 void write_forecast(const Setup& setup, const Dataset& data, std::size_t steps,
                     const Dataset* covariates, TableWriter& out);
 void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t length,
@@ -89,9 +87,18 @@ void write_long_run(const States& states, const LongRun& run, TableWriter& out);
 std::string to_graphviz(const States& states, const LongRun& run);
 /// Decodes the data and writes the result.
 void write_decoded(const Setup& setup, const Dataset& data, PathFormat format, TableWriter& out);
+/// A sequence's or a state's name, as a cell of that format.
+std::string path_cell(const std::string& name, PathFormat format);
 void write_path_header(PathFormat format, TableWriter& out);
 /// The rows for `paths`, which belong to `problem`'s sequences.
 void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFormat format,
                  TableWriter& out);
+
+// These read standard input, and flush their rows whenever they have to wait for more.
+
+void write_filtered_stream(const SavedModel& saved, bool with_labels, TableWriter& out);
+/// In any format but `paths`.
+void write_decoded_stream(const SavedModel& saved, const OnlineDecoder& decoder, bool with_labels,
+                          PathFormat format, TableWriter& out);
 
 }  // namespace baum

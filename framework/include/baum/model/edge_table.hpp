@@ -29,4 +29,37 @@ class EdgeTable {
   std::vector<Edge> leaving_;
 };
 
+/// The edges at one side of each state, as plain arrays, for searches that follow a few states.
+class EdgeLists {
+ public:
+  /// One state's edges, in order of the states at their other ends.
+  struct List {
+    std::size_t size() const { return states.size(); }
+
+    std::span<const State> states;
+    const double* weights;
+    const double* log_weights;
+  };
+
+  List operator[](std::size_t state) const {
+    const std::size_t first = firsts_[state];
+    return {{states_.data() + first, firsts_[state + 1] - first},
+            weights_.data() + first,
+            log_weights_.data() + first};
+  }
+
+  void clear();
+  void add(State other, double weight, double log_weight);
+  void end_list() { firsts_.push_back(states_.size()); }
+  /// Each adds a whole list, for one row of covariates.
+  void add_leaving(const Transition& transition, State from, const Block& covariates);
+  void add_entering(const Transition& transition, State to, const Block& covariates);
+
+ private:
+  std::vector<std::size_t> firsts_ = {0};
+  std::vector<State> states_;
+  std::vector<double> weights_;
+  std::vector<double> log_weights_;
+};
+
 }  // namespace baum

@@ -72,6 +72,16 @@ class DirectProbabilities {
   virtual void probabilities(const Block& observations, Tile out) const = 0;
 };
 
+/// Spares `beam` the states that it has given up.
+class ChosenDensities {
+ public:
+  virtual ~ChosenDensities();
+
+  /// What `log_densities` gives for some states, on a block of one observation.
+  virtual void chosen_log_densities(const Block& observation, std::span<const State> states,
+                                    std::span<double> out) const = 0;
+};
+
 /// Lets `forecast` predict numeric observations. A column that has no mean in any state gives NaN.
 class KnownMoments {
  public:

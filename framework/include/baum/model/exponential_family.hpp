@@ -13,6 +13,8 @@ class LinearScores {
 
   ConstTile coefficients() const { return coefficients_.tile(); }
   void fill(ConstTile features, Tile out) const;
+  /// For one state, and one column of features.
+  double at(State state, ConstTile features) const;
 
  private:
   Matrix coefficients_;
@@ -24,7 +26,7 @@ class LinearScores {
 ///
 /// Feature 0 is always 1. A missing value has no features at all. Each parameter has a row per
 /// state and a column per column of data.
-class ExponentialFamily : public Emission {
+class ExponentialFamily : public Emission, public ChosenDensities {
  public:
   /// `features` counts feature 0.
   ExponentialFamily(const ModelContext& context, std::size_t features)
@@ -34,6 +36,8 @@ class ExponentialFamily : public Emission {
   std::vector<ColumnSpec> columns(const Names& offered) const final;
   void refresh() final;
   void log_densities(const Block& observations, Tile out) const final;
+  void chosen_log_densities(const Block& observation, std::span<const State> states,
+                            std::span<double> out) const final;
   std::size_t statistics_size() const final {
     return states().size() * scores_.coefficients().columns;
   }
@@ -54,10 +58,19 @@ class ExponentialFamily : public Emission {
                         Update& update) = 0;
   virtual double draw(State state, std::size_t column, Random& random) const = 0;
 
+  /// Whether `estimate` is wanted even where there is no data.
+  virtual bool has_prior(const Update& update) const { return update.posterior.has_value(); }
+  /// For `Posterior::Use::weights`: multiplies that density by exp(log_factor), until the next
+  /// update.
+  void weigh(State state, std::size_t column, double log_factor) {
+    log_factors_(state, column) = log_factor;
+  }
+
  private:
   ConstTile features_of(const Block& observations) const;
 
   std::size_t features_;
+  Matrix log_factors_;
   LinearScores scores_;  ///< With each column's features side by side.
 };
 

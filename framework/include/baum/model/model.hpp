@@ -37,6 +37,8 @@ class Model {
 
   /// Only for a transition without covariates.
   const EdgeTable& edges() const;
+  const EdgeLists& entering() const;
+  const EdgeLists& leaving() const;
   /// Whether the edges are fixed and number `most` at most. It costs no more than that many.
   bool has_few_edges(std::size_t most) const;
 
@@ -46,6 +48,8 @@ class Model {
   Request covariate_request() const;
   /// Takes symbols, widths and scales from the training data. Afterwards the model is complete.
   void adapt(const Dataset& data);
+  void adapt(std::span<const ColumnSummary> observations,
+             std::span<const ColumnSummary> covariates);
   /// Throws IncompleteModel, at `position`, unless every parameter has values.
   void require_complete(const Position& position = {}) const;
   /// Whether the user left out any parameter but `start`, which needs no search.
@@ -56,6 +60,19 @@ class Model {
   double log_prior() const;
   std::size_t free_parameters() const;
 
+  /// Each parameter under the name that `frozen` knows it by, the transition's first.
+  using Named = std::pair<std::string, const Parameter*>;
+  std::vector<Named> parameters() const;
+  /// Their values, end to end.
+  std::vector<double> values() const;
+  /// Sets those that are not frozen, and refreshes.
+  void set_values(std::span<const double> values);
+
+  /// Whether reordering the parameters is all that renumbering the states takes.
+  bool treats_states_alike() const;
+  /// Where each of `values()` would come from, if state `order[i]` became state i.
+  std::vector<std::size_t> reordered_cells(std::span<const std::size_t> order) const;
+
   /// Puts states that have no name, starting value or constraint in canonical order.
   /// Returns the former number of each state.
   std::vector<std::size_t> sort_states();
@@ -64,14 +81,18 @@ class Model {
   Setting save() const;
 
  private:
-  using Named = std::pair<std::string, Parameter*>;
-  std::vector<Named> named_parameters() const;
+  std::vector<std::pair<std::string, Parameter*>> named_parameters() const;
   void freeze(const Setting& name);
 
   std::unique_ptr<Transition> transition_;
   std::unique_ptr<Emission> emission_;
   Names frozen_;
-  Lazy<EdgeTable> edges_;
+  struct Derived {
+    Lazy<EdgeTable> edges;
+    Lazy<EdgeLists> entering;
+    Lazy<EdgeLists> leaving;
+  };
+  Derived derived_;
 };
 
 }  // namespace baum

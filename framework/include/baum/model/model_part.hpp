@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -9,6 +8,7 @@
 #include "baum/base/options.hpp"
 #include "baum/data/block.hpp"
 #include "baum/model/parameter.hpp"
+#include "baum/model/update.hpp"
 
 namespace baum {
 
@@ -17,17 +17,6 @@ struct ModelContext {
   States states{1};
   Setting start;
   Setting end;
-};
-
-/// Passed to each `update`: what the trainer asks for, and what the update reports back.
-struct Update {
-  double default_pseudocount = 0;  ///< For parts whose own `pseudocount` is unset.
-
-  std::set<State> empty;       ///< States with no data, which kept their values.
-  std::vector<State> floored;  ///< A state for each value that a floor held up.
-  bool unfinished = false;     ///< Another pass with the same weights would improve the estimate.
-  bool is_gradual = false;     ///< The same, but by less each time, and never to an exact end.
-  bool may_fall = false;       ///< It was smoothed in a way that no objective accounts for.
 };
 
 /// What emissions and transitions have in common: parameters, and statistics to learn them from.
@@ -73,18 +62,5 @@ std::vector<double> for_each_column(std::span<const ColumnSummary> columns, cons
   for (const ColumnSummary& column : columns) values.push_back(value(column));
   return values;
 }
-
-/// The `pseudocount` key of the parts that estimate probabilities by counting.
-class Pseudocount {
- public:
-  static Option option();
-  explicit Pseudocount(const Options& options);
-
-  double in(const Update& update) const { return given_.value_or(update.default_pseudocount); }
-  double under_em() const { return given_.value_or(0); }
-
- private:
-  std::optional<double> given_;
-};
 
 }  // namespace baum

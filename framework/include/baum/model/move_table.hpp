@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baum/model/priors.hpp"
 #include "baum/model/transition.hpp"
 
 namespace baum {
@@ -12,9 +13,10 @@ class MoveTable {
   /// Every pair of states, from the keys `probabilities` and `pseudocount`.
   MoveTable(Transition& owner, const Options& options, const Setting& typed_end);
   /// Only some moves, as one flat list in which state i has those from `firsts[i]` on. `typed` has
-  /// each one's probability, or is empty.
+  /// each one's probability, or is empty. `targets` has the state that each enters.
   MoveTable(Transition& owner, const Options& options, const Setting& typed_end,
-            std::vector<std::size_t> firsts, std::span<const Setting* const> typed);
+            std::vector<std::size_t> firsts, std::span<const State> targets,
+            std::span<const Setting* const> typed);
 
   Parameter& parameter() { return table_; }
   const Parameter& parameter() const { return table_; }
@@ -23,10 +25,9 @@ class MoveTable {
   /// Unless they were given, makes each state's moves proportional to `weight(from, cell)`.
   void guess(Transition& owner, const std::function<double(std::size_t, std::size_t)>& weight);
   /// The same, at random, such that a state stays with about the probability `stay`, if it can.
-  void guess(Transition& owner, double stay, Random& random,
-             const std::function<bool(std::size_t, std::size_t)>& is_stay);
+  void guess(Transition& owner, double stay, Random& random);
   /// `counts` are by the user's states, with a move for each cell.
-  void update(Transition& owner, const TransitionCounts& counts, const Update& update);
+  void update(Transition& owner, const TransitionCounts& counts, Update& update);
   std::size_t free_parameters(const Transition& owner) const;
   double log_prior(const Transition& owner) const;
 
@@ -43,6 +44,7 @@ class MoveTable {
   Parameter table_;
   Pseudocount pseudocount_;
   std::vector<std::size_t> firsts_;
+  std::vector<std::optional<std::size_t>> stays_;  ///< The place in each row of the move to itself.
 };
 
 }  // namespace baum

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -67,6 +68,8 @@ struct Parameter {
   std::vector<bool> forbidden;
   Position position;  ///< Where it was given.
   Names headings;     ///< For printing a table whose columns are not the data's.
+  /// The same where they would be too many to list.
+  std::function<std::string(std::size_t column)> name_column;
 };
 
 /// The number of columns that these tables share, or 0 if none has values yet. Refuses the user's

@@ -86,8 +86,9 @@ class Transition : public ModelPart {
   friend class MoveTable;
 
   /// Sets that state's end probability, if it may change, from how often it moved and ended.
-  /// Returns what is left for its edges.
-  double estimate_end(std::size_t from, double moved, double ended);
+  /// `prior` has what is added to those two. Returns what is left for its edges.
+  double estimate_end(std::size_t from, std::array<double, 2> moved_and_ended,
+                      std::array<double, 2> prior, Update& update);
   /// Sums counts by inner state into counts by the user's.
   std::vector<double> by_outer_state(std::span<const double> counts) const;
   /// Whether training may change that state's end probability.

@@ -10,6 +10,7 @@
 #include "baum/algorithm/trainer.hpp"
 #include "baum/base/options.hpp"
 #include "baum/data/reader.hpp"
+#include "baum/model/priors.hpp"
 
 namespace baum {
 
@@ -32,6 +33,7 @@ class Registry;
 struct Context : ModelContext {
   const Registry* registry = nullptr;  ///< For components that hold other components.
   std::size_t threads = 0;             ///< 0: every core that the process may use.
+  std::uint64_t seed = 0;              ///< The config's, for a decoder that draws.
 };
 
 /// The name of the interface that `T` implements, as configs spell it.

@@ -1,0 +1,123 @@
+#include "search.hpp"
+
+namespace baum::beam {
+
+void Search::start(const Transition& transition) {
+  reached_.clear();
+  scores_.clear();
+  double weight = 0;
+  double log_weight = 0;
+  for (State state = 0; const double own : transition.start_weights()) {
+    if (own > 0) {
+      if (own != weight) log_weight = std::log(weight = own);  // most starts are even
+      reached_.push_back(state);
+      scores_.push_back(log_weight);
+    }
+    ++state;
+  }
+  entries_.assign(transition.inner_size(), {log_zero, Trail::none, 0});
+}
+
+void Search::expand(const Model& model, const EdgeLists* fixed, std::size_t step) {
+  if (fixed == nullptr) {
+    own_edges_.clear();
+    for (const Live& live : live_)
+      own_edges_.add_leaving(model.transition(), live.state, lanes_.covariates(step));
+  }
+  thread_local Scratch<State> scratch;
+  State* const reached = scratch.room_for(entries_.size() + 1);
+  std::size_t count = 0;
+  for (std::uint32_t place = 0; place < live_.size(); ++place) {
+    const Live live = live_[place];
+    const EdgeLists::List edges = fixed != nullptr ? (*fixed)[live.state] : own_edges_[place];
+    for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+      Entry& entry = entries_[edges.states[edge]];
+      const double score = live.score + edges.log_weights[edge];
+      reached[count] = edges.states[edge];
+      count += entry.score == log_zero ? 1 : 0;
+      if (score > entry.score || (score == entry.score && live.state < entry.from_state))
+        entry = {score, place, live.state};
+    }
+  }
+  reached_.assign(reached, reached + count);
+  scores_.resize(count);
+  for (std::size_t index = 0; index < count; ++index)
+    scores_[index] = std::exchange(entries_[reached[index]].score, log_zero);
+}
+
+double Search::absorb(std::size_t step) {
+  if (reached_.empty()) return 0;
+  evidence_.resize(reached_.size());
+  lanes_.log_evidence(step, reached_, evidence_);
+  const double aside = set_aside_outlier(as_tile(std::span(scores_), scores_.size()),
+                                         as_tile(std::span(evidence_), evidence_.size()));
+  std::ranges::transform(scores_, evidence_, scores_.begin(), std::plus());
+  return aside;
+}
+
+bool Search::prune(const Limits& limits) {
+  // The scores are at most 0 by now.
+  double least = std::max(-limits.margin, std::numeric_limits<double>::lowest());
+  ranked_.resize(scores_.size());
+  std::size_t within = 0;
+  std::size_t possible = 0;
+  for (const double score : scores_) {
+    ranked_[within] = score;
+    within += score >= least ? 1 : 0;
+    possible += score > log_zero ? 1 : 0;
+  }
+  std::size_t ties = within;  // that may be kept at `least` itself
+  if (within > limits.width) {
+    const std::span<double> kept = std::span(ranked_).first(limits.width);
+    std::nth_element(kept.data(), &kept.back(), ranked_.data() + within, std::greater());
+    least = kept.back();
+    ties = std::ranges::count(kept, least);
+  }
+
+  live_.clear();
+  trail_.begin_step();
+  for (std::size_t index = 0; index < scores_.size(); ++index) {
+    if (scores_[index] < least || (scores_[index] == least && ties == 0)) continue;
+    ties -= scores_[index] == least ? 1 : 0;
+    live_.push_back({reached_[index], scores_[index]});
+    trail_.add(reached_[index], entries_[reached_[index]].from);
+  }
+  return live_.size() < possible;
+}
+
+Search::Result Search::run(const Problem& problem, std::size_t sequence, const Limits& limits) {
+  const Transition& transition = problem.model.transition();
+  const EdgeLists* const fixed =
+      problem.data.covariates().empty() ? &problem.model.leaving() : nullptr;
+  const Batch batch{{Window::whole(problem.data, sequence)}};
+  lanes_.load(problem, batch);
+  trail_.clear();
+  const auto top = [&] { return scores_.empty() ? log_zero : std::ranges::max(scores_); };
+
+  Result result;
+  double total = 0;
+  for (std::size_t& step = result.last_step; step < lanes_.steps(); ++step) {
+    step == 0 ? start(transition) : expand(problem.model, fixed, step);
+    total += absorb(step);
+    if (step + 1 == lanes_.steps() && transition.can_end() && top() > log_zero) {
+      const std::vector<double> end = transition.end_weights();
+      for (std::size_t index = 0; index < scores_.size(); ++index)
+        scores_[index] += std::log(end[reached_[index]]);
+      if (top() == log_zero) return {{}, result.has_dropped, lanes_.steps()};
+    }
+    const double best = top();
+    if (best == log_zero) return result;
+    total += best;
+    for (double& score : scores_) score -= best;
+    result.has_dropped |= prune(limits);
+  }
+  const auto last = std::ranges::min_element(
+      live_, {}, [](const Live& live) { return std::pair(-live.score, live.state); });
+  std::vector<State> states = trail_.path_to(static_cast<std::uint32_t>(last - live_.begin()));
+  if (const std::span<const State> outer = transition.outer_states(); !outer.empty())
+    std::ranges::transform(states, states.begin(), [&](State inner) { return outer[inner]; });
+  result.path = {states, total};
+  return result;
+}
+
+}  // namespace baum::beam

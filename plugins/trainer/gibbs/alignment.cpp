@@ -1,0 +1,55 @@
+#include "alignment.hpp"
+
+#include "baum/base/matching.hpp"
+
+namespace baum::gibbs {
+namespace {
+
+/// Whether taking each value from its place in `cells` leaves all that is fixed as it was.
+bool is_symmetry(const Model& model, std::span<const double> values,
+                 std::span<const std::size_t> cells) {
+  std::size_t cell = 0;
+  for (const Model::Named& named : model.parameters()) {
+    const Parameter& table = *named.second;
+    for (std::size_t own = 0; own < table.values.flat().size(); ++own, ++cell) {
+      if ((table.frozen || !table.allows(0, own)) && values[cells[cell]] != values[cell])
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Alignment::Alignment(const Problem& problem, const std::vector<Paths>& paths) {
+  constexpr std::size_t places_per_state = 1024;
+  const std::size_t stride =
+      problem.data.steps() / (places_per_state * problem.model.states().size()) | 1;
+  for (std::size_t sequence = 0, step = 0; sequence < paths.size(); ++sequence) {
+    const Symbols& path = paths[sequence].front().states;
+    for (; step < path.size(); step += stride) places_.push_back({sequence, step, path[step]});
+    step -= path.size();
+  }
+}
+
+std::vector<double> Alignment::aligned(const Problem& problem,
+                                       const std::vector<Paths>& paths) const {
+  const std::size_t states = problem.model.states().size();
+  Matrix agreement(states, states);
+  for (const Place& place : places_)
+    agreement(place.state, paths[place.sequence].front().states[place.step]) += 1;
+  problem.executor.sum_over_processes(agreement.flat());
+  for (std::size_t state = 0; state < states; ++state)
+    agreement(state, state) += 0.5 / static_cast<double>(states);  // a tie changes nothing
+
+  std::vector<double> values = problem.model.values();
+  const std::vector<std::size_t> order = best_matching(agreement.tile());
+  if (std::ranges::is_sorted(order)) return values;
+  const std::vector<std::size_t> cells = problem.model.reordered_cells(order);
+  if (!is_symmetry(problem.model, values, cells)) return values;
+  std::vector<double> moved;
+  for (const std::size_t cell : cells) moved.push_back(values[cell]);
+  return moved;
+}
+
+}  // namespace baum::gibbs
