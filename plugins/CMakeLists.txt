@@ -22,7 +22,7 @@ foreach(component IN LISTS components)
   install(FILES ${folder}/${target}.manifest DESTINATION ${CMAKE_INSTALL_LIBDIR}/baum/plugins)
 endforeach()
 
-foreach(target decoder_viterbi emission_gaussian inference_scaled transition_dense)
+foreach(target decoder_beam decoder_viterbi emission_gaussian inference_scaled transition_dense)
   baum_use_highway(${target})
 endforeach()
 target_link_libraries(emission_gaussian PRIVATE Eigen3::Eigen)

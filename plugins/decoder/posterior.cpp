@@ -5,6 +5,17 @@
 namespace baum {
 namespace {
 
+/// Unlike std::max_element, it has no branch to mispredict.
+State first_greatest(std::span<const double> values) {
+  State chosen = 0;
+  double best = values[0];
+  for (State state = 1; state < std::ssize(values); ++state) {
+    chosen = values[state] > best ? state : chosen;
+    best = std::max(best, values[state]);
+  }
+  return chosen;
+}
+
 class LikeliestStates final : public Decoder {
  public:
   static Declaration declaration() {
@@ -19,18 +30,24 @@ class LikeliestStates final : public Decoder {
 
   std::vector<Paths> decode(const Problem& problem, const Inference& inference) const override {
     std::vector<Paths> results = blank_paths(problem);
-    inference.marginals(
-        problem, Marginals::smoothed,
-        [&](std::size_t sequence, std::size_t first, ConstTile piece) {
-          thread_local std::vector<double> marginals;
-          marginals.resize(problem.model.states().size());
-          for (std::size_t step = 0; step < piece.rows; ++step) {
-            fold_inner_states(problem.model.transition(), piece.row(step), marginals);
-            results[sequence][0].states.set(
-                first + step,
-                static_cast<State>(std::ranges::max_element(marginals) - marginals.begin()));
-          }
-        });
+    const bool has_inner_states = !problem.model.transition().outer_states().empty();
+    inference.marginals(problem, Marginals::smoothed,
+                        [&](std::size_t sequence, std::size_t first, ConstTile piece) {
+                          thread_local std::vector<double> folded;
+                          thread_local std::vector<State> states;
+                          folded.resize(problem.model.states().size());
+                          states.resize(piece.rows);
+                          State* state = states.data();
+                          for (std::size_t step = 0; step < piece.rows; ++step) {
+                            std::span<const double> row = piece.row(step);
+                            if (has_inner_states) {
+                              fold_inner_states(problem.model.transition(), row, folded);
+                              row = folded;
+                            }
+                            *state++ = first_greatest(row);
+                          }
+                          results[sequence][0].states.write(first, states);
+                        });
     return results;
   }
 };

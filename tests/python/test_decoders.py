@@ -12,6 +12,8 @@ from test_chains import CHAINS, EMISSION, MEANS, START, chain_of, frame_of
 import baum
 
 ENDS = [None, np.array([0.1, 0, 0.3])]
+# With no margin at all, a small model would be left to viterbi.
+SEARCHING_BEAM = {"type": "beam", "width": 0, "margin": 1e300}
 STUCK = {
     "start": [0.5, 0.5],
     "transition": {"probabilities": np.eye(2)},
@@ -113,7 +115,7 @@ def test_sampled_paths_follow_the_seed_and_not_the_threads(rng):
 
 
 def test_beam_without_a_limit_is_viterbi(case):
-    log_probability, path = case.using(type="beam", width=0).decode(case.data)
+    log_probability, path = case.using(**SEARCHING_BEAM).decode(case.data)
     assert_allclose(log_probability, np.log(case.joint.max()), rtol=1e-10)
     assert_array_equal(path, case.paths[case.joint.argmax()])
 
@@ -149,7 +151,9 @@ def test_beam_agrees_with_viterbi_on_a_long_sequence_over_a_large_graph(rng, fam
     x = model.sample(12_000)[0]
     best = model.decode(x)
     for width in (0, 100):
-        found = model.set_params(decoder={"type": "beam", "width": width}).decode(x)
+        found = model.set_params(decoder={"type": "beam", "width": width, "margin": 1e300}).decode(
+            x
+        )
         assert_allclose(found[0], best[0], rtol=1e-12)
         assert_array_equal(found[1], best[1])
 
@@ -196,12 +200,12 @@ def test_a_state_whose_weight_underflows_comes_back(lag):
     lead = np.cumsum(stats.norm.logpdf(x, 5) - stats.norm.logpdf(x))
     model = baum.HMM(2, **STUCK, decoder={"type": "fixed_lag", "lag": lag})
     assert_array_equal(model.predict(x), lead[np.minimum(np.arange(301) + lag, 300)] > 0)
-    for decoder in ("sampled", "n_best", "beam"):
+    for decoder in ("sampled", "n_best", SEARCHING_BEAM):
         assert model.set_params(decoder=decoder).predict(x).all()
 
 
 @pytest.mark.parametrize(
-    "decoder", ["viterbi", "posterior", "n_best", "sampled", "beam", "fixed_lag"]
+    "decoder", ["viterbi", "posterior", "n_best", "sampled", SEARCHING_BEAM, "fixed_lag"]
 )
 def test_labels_constrain_a_decoder_only_when_asked(rng, command, decoder):
     model = random_model(rng, 40, decoder=decoder)
@@ -227,7 +231,7 @@ def test_the_best_path_under_labels_agrees_with_enumeration(case):
     assert_array_equal(path, case.paths[allowed.argmax()])
 
 
-@pytest.mark.parametrize("decoder", ["n_best", "sampled", "beam", "fixed_lag"])
+@pytest.mark.parametrize("decoder", ["n_best", "sampled", SEARCHING_BEAM, "fixed_lag"])
 def test_an_impossible_sequence_is_named_with_its_step(decoder):
     emission = {"type": "categorical", "probabilities": np.eye(2)}
     moves = {"probabilities": [[0.5, 0.5], [0, 0.5]]}

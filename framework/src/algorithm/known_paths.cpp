@@ -67,11 +67,8 @@ bool is_plain(const Problem& problem) {
 
 double log_weight_of(const EdgeLists& leaving, std::size_t states, State from, State to) {
   const EdgeLists::List edges = leaving[from];
-  if (edges.size() == states) return edges.log_weights[to];
-  const auto found = std::ranges::lower_bound(edges.states, to);
-  return found != edges.states.end() && *found == to
-             ? edges.log_weights[found - edges.states.begin()]
-             : log_zero;
+  const std::size_t edge = edges.find(to, states);
+  return edge < edges.size() ? edges.log_weights[edge] : log_zero;
 }
 
 /// Windows of some thousands of steps in all. Only a plain chain's sequences can be cut.

@@ -15,6 +15,13 @@ StepValues::StepValues(const Problem& problem)
 
 void StepValues::write(std::size_t sequence, std::size_t first_step, ConstTile rows) const {
   double* to = &table_.tile()(first_rows_[sequence] + first_step, 0);
+  // The lanes write in too many places at once for the processor to see what comes next.
+  const std::size_t size = rows.rows * rows.columns;
+  const std::size_t left =
+      (first_rows_[sequence + 1] - first_rows_[sequence] - first_step) * rows.columns;
+  for (std::size_t ahead = size; ahead < std::min(2 * size + widest_vector, left);
+       ahead += widest_vector)
+    __builtin_prefetch(to + ahead, 1);
   for (std::size_t step = 0; step < rows.rows; ++step, to += rows.columns) {
     // Rows are mostly too short to be worth a call, and copies of a fixed size need none.
     std::size_t column = 0;

@@ -4,7 +4,6 @@
 #include <array>
 #include <boost/random/binomial_distribution.hpp>
 #include <boost/random/exponential_distribution.hpp>
-#include <boost/random/gamma_distribution.hpp>
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>
 #include <boost/random/uniform_01.hpp>
@@ -25,8 +24,24 @@ double Random::normal() { return boost::random::normal_distribution<double>()(en
 
 double Random::exponential() { return boost::random::exponential_distribution<double>()(engine_); }
 
+// Marsaglia and Tsang's method, since Boost's takes a tangent and two more functions at each try.
 double Random::gamma(double shape) {
-  return boost::random::gamma_distribution<double>(shape)(engine_);
+  if (shape < 1) {
+    const double larger = gamma(shape + 1);
+    return larger * std::exp(-exponential() / shape);
+  }
+  const double centre = shape - 1.0 / 3;
+  const double spread = 1 / std::sqrt(9 * centre);
+  while (true) {
+    const double x = normal();
+    const double root = 1 + spread * x;
+    if (root <= 0) continue;
+    const double cube = root * root * root;
+    const double chance = uniform();
+    if (chance < 1 - 0.0331 * x * x * x * x ||
+        std::log(chance) < x * x / 2 + centre * (1 - cube + std::log(cube)))
+      return centre * cube;
+  }
 }
 
 double Random::poisson(double rate) {

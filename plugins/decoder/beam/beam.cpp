@@ -4,11 +4,13 @@
 
 #include "baum/base/log.hpp"
 #include "baum/base/pool.hpp"
-#include "baum/runtime/plugin.hpp"
+#include "baum/runtime/registry.hpp"
 #include "search.hpp"
 
 namespace baum::beam {
 namespace {
+
+constexpr std::size_t few_states = 256;
 
 class Beam final : public Decoder {
  public:
@@ -23,10 +25,11 @@ class Beam final : public Decoder {
                          "Drop a state whose log probability is this far behind the best. Unset: "
                          "no limit.",
                          Setting(), 0}},
-            .example = "{type: beam, width: 0}"};
+            .example = "{type: beam, width: 1000, margin: 20}"};
   }
 
-  explicit Beam(const Options& options) {
+  Beam(const Options& options, const Context& context)
+      : viterbi_(context.registry->make<Decoder>(Setting::text("viterbi"), context)) {
     if (const std::int64_t width = options["width"].as_integer(); width > 0) limits_.width = width;
     if (!options["margin"].is_null()) limits_.margin = options["margin"].as_number();
   }
@@ -36,7 +39,11 @@ class Beam final : public Decoder {
                                                                    : Claim::none;
   }
 
-  std::vector<Paths> decode(const Problem& problem, const Inference& /*inference*/) const override {
+  std::vector<Paths> decode(const Problem& problem, const Inference& inference) const override {
+    // Where nothing could be dropped, a few states are quicker all together.
+    if (problem.model.transition().inner_size() <= std::min(limits_.width, few_states) &&
+        std::isinf(limits_.margin))
+      return viterbi_->decode(problem, inference);
     std::vector<Paths> results(problem.data.size(), Paths(1));
     problem.executor.for_each(results.size(), [&](std::size_t sequence) {
       searches_.lend(
@@ -56,6 +63,7 @@ class Beam final : public Decoder {
     }
   }
 
+  std::unique_ptr<Decoder> viterbi_;
   Limits limits_;
   Pool<Search> searches_;
 };

@@ -1,5 +1,9 @@
 #include "search.hpp"
 
+#include <numeric>
+
+#include "rows.hpp"
+
 namespace baum::beam {
 
 void Search::start(const Transition& transition) {
@@ -15,7 +19,41 @@ void Search::start(const Transition& transition) {
     }
     ++state;
   }
-  entries_.assign(transition.inner_size(), {log_zero, Trail::none, 0});
+  best_.assign(transition.inner_size(), log_zero);
+  from_.assign(transition.inner_size(), Trail::none);
+}
+
+template <typename EdgesOf>
+void Search::follow_edges(const EdgesOf& edges_of) {
+  thread_local Scratch<State> scratch;
+  State* const reached = scratch.room_for(best_.size() + 1);
+  std::size_t count = 0;
+  for (std::uint32_t place = 0; place < live_.size(); ++place) {
+    const Live live = live_[place];
+    const EdgeLists::List edges = edges_of(place);
+    for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+      const State to = edges.states[edge];
+      const double score = live.score + edges.log_weights[edge];
+      const double best = best_[to];
+      reached[count] = to;
+      count += best == log_zero ? 1 : 0;
+      // Which way is better cannot be predicted, so only a tie takes a branch.
+      const std::array ways = {from_[to], static_cast<double>(place)};
+      from_[to] = ways[score > best ? 1 : 0];
+      best_[to] = std::max(best, score);
+      if (score == best && live.state < live_[static_cast<std::size_t>(ways[0])].state)
+        from_[to] = place;
+    }
+  }
+  reached_.assign(reached, reached + count);
+}
+
+template <typename EdgesOf>
+void Search::follow_rows(const EdgesOf& edges_of) {
+  for (std::uint32_t place = 0; place < live_.size(); ++place)
+    follow_row(live_[place].score, edges_of(place).log_weights, place, best_, from_.data());
+  reached_.resize(best_.size());
+  std::iota(reached_.begin(), reached_.end(), 0);
 }
 
 void Search::expand(const Model& model, const EdgeLists* fixed, std::size_t step) {
@@ -24,25 +62,16 @@ void Search::expand(const Model& model, const EdgeLists* fixed, std::size_t step
     for (const Live& live : live_)
       own_edges_.add_leaving(model.transition(), live.state, lanes_.covariates(step));
   }
-  thread_local Scratch<State> scratch;
-  State* const reached = scratch.room_for(entries_.size() + 1);
-  std::size_t count = 0;
-  for (std::uint32_t place = 0; place < live_.size(); ++place) {
-    const Live live = live_[place];
-    const EdgeLists::List edges = fixed != nullptr ? (*fixed)[live.state] : own_edges_[place];
-    for (std::size_t edge = 0; edge < edges.size(); ++edge) {
-      Entry& entry = entries_[edges.states[edge]];
-      const double score = live.score + edges.log_weights[edge];
-      reached[count] = edges.states[edge];
-      count += entry.score == log_zero ? 1 : 0;
-      if (score > entry.score || (score == entry.score && live.state < entry.from_state))
-        entry = {score, place, live.state};
-    }
-  }
-  reached_.assign(reached, reached + count);
-  scores_.resize(count);
-  for (std::size_t index = 0; index < count; ++index)
-    scores_[index] = std::exchange(entries_[reached[index]].score, log_zero);
+  const auto edges_of = [&](std::size_t place) {
+    return fixed != nullptr ? (*fixed)[live_[place].state] : own_edges_[place];
+  };
+  std::size_t full = 0;
+  while (full < live_.size() && edges_of(full).size() == best_.size()) ++full;
+  full == live_.size() && std::ranges::is_sorted(live_, {}, &Live::state) ? follow_rows(edges_of)
+                                                                          : follow_edges(edges_of);
+  scores_.resize(reached_.size());
+  for (std::size_t index = 0; index < reached_.size(); ++index)
+    scores_[index] = std::exchange(best_[reached_[index]], log_zero);
 }
 
 double Search::absorb(std::size_t step) {
@@ -80,7 +109,7 @@ bool Search::prune(const Limits& limits) {
     if (scores_[index] < least || (scores_[index] == least && ties == 0)) continue;
     ties -= scores_[index] == least ? 1 : 0;
     live_.push_back({reached_[index], scores_[index]});
-    trail_.add(reached_[index], entries_[reached_[index]].from);
+    trail_.add(reached_[index], static_cast<std::uint32_t>(from_[reached_[index]]));
   }
   return live_.size() < possible;
 }

@@ -31,15 +31,14 @@ class Search {
     State state;
     double score;
   };
-  /// The best way so far into a state of the next step.
-  struct Entry {
-    double score;
-    std::uint32_t from;  ///< A place in `live_`.
-    State from_state;
-  };
 
   void start(const Transition& transition);
   void expand(const Model& model, const EdgeLists* fixed, std::size_t step);
+  /// These two make `reached_`.
+  template <typename EdgesOf>
+  void follow_edges(const EdgesOf& edges_of);
+  template <typename EdgesOf>
+  void follow_rows(const EdgesOf& edges_of);
   /// Adds the evidence to the scores, and returns what was set aside from them all.
   double absorb(std::size_t step);
   /// Keeps the best states. True if it dropped any that was possible.
@@ -49,7 +48,9 @@ class Search {
   Trail trail_;
   EdgeLists own_edges_;
   std::vector<Live> live_;
-  std::vector<Entry> entries_;  ///< By state. Between steps, every score is log_zero.
+  // By state: the best way in so far, and its place in `live_`. Between steps, all are log_zero.
+  Doubles best_;
+  Doubles from_;
 
   // The states that the next step can be in, with their scores and evidence.
   std::vector<State> reached_;

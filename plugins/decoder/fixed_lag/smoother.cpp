@@ -28,6 +28,13 @@ void scale_rows(Tile table, ConstTile column) {
   }
 }
 
+/// Whole vectors are quicker than odd lanes, but lanes past the end would have no covariates.
+std::size_t lanes_for(std::size_t steps, const Past& past) {
+  const bool may_pad = steps > 1 && !past.has_covariates();
+  return std::min(lanes,
+                  may_pad ? (steps + widest_vector - 1) / widest_vector * widest_vector : steps);
+}
+
 void set_identity(Tile square) {
   square.fill(0);
   for (std::size_t row = 0; row < square.rows; ++row) square(row, row) = 1;
@@ -37,11 +44,13 @@ void set_identity(Tile square) {
 
 void Smoother::prepare(const Past& past, std::size_t first, std::size_t steps) {
   const std::size_t states = past.filtered.columns;
-  filtered_ = memory_[for_filtered].tile(states, steps);
-  gains_ = memory_[for_gains].tile(states, steps);
-  transpose(past.filtered.band(first, steps), filtered_);
+  filtered_ = memory_[for_filtered].tile(states, steps + widest_vector);
+  gains_ = memory_[for_gains].tile(states, steps + widest_vector);
+  filtered_.slice(steps, widest_vector).fill(0);
+  gains_.slice(steps, widest_vector).fill(0);
+  transpose(past.filtered.band(first, steps), filtered_.slice(0, steps));
   for (std::size_t step = 1; step < steps; step += lanes) {
-    const std::size_t count = std::min(lanes, steps - step);
+    const std::size_t count = lanes_for(steps - step, past);
     const Tile own = gains_.slice(step, count);
     transition_.forward(filtered_.slice(step - 1, count), past.covariates->at(first + step, count),
                         own);
@@ -51,7 +60,7 @@ void Smoother::prepare(const Past& past, std::size_t first, std::size_t steps) {
 
 void Smoother::smooth_apart(const Past& past, std::size_t first, std::size_t lag, Tile out) {
   for (std::size_t column = 0; column < out.columns; column += lanes) {
-    const std::size_t count = std::min(lanes, out.columns - column);
+    const std::size_t count = lanes_for(out.columns - column, past);
     const Tile ratios = memory_[for_ratios].tile(out.rows, count);
     const Tile carried = memory_[for_spare].tile(out.rows, count);
     ConstTile later = gains_.slice(column + lag, count);
@@ -116,12 +125,14 @@ void Smoother::decide(const Past& past, std::size_t first, std::size_t lag, std:
     // A step of the anchor's sweeps costs about as much as this many lanes.
     const std::size_t dearer = 2 * states + 32;
     const std::size_t anchored = std::min(out.size(), lag);
-    const bool has_anchor = (anchored + lag) * dearer < 2 * anchored * lag &&
-                            past.covariates->at(first, 1).width() == 0;
+    const bool has_anchor =
+        (anchored + lag) * dearer < 2 * anchored * lag && !past.has_covariates();
     const std::size_t count =
         has_anchor ? anchored : std::min(out.size(), std::max(lag, block_steps));
     prepare(past, first, count + lag);
-    const Tile smoothed = lag == 0 ? filtered_ : memory_[for_smoothed].tile(states, count);
+    const Tile smoothed =
+        (lag == 0 ? filtered_ : memory_[for_smoothed].tile(states, count + widest_vector))
+            .slice(0, count);
     has_anchor ? smooth_through_anchor(lag, smoothed) : smooth_apart(past, first, lag, smoothed);
     for (const std::size_t place : choose(smoothed, out.first(count)))
       decide_by_logs(past, first + place, first + place + lag, false, out.subspan(place, 1));

@@ -11,15 +11,20 @@ EdgeLists::List Ranking::edges_into(State state, std::size_t step) {
   return predecessors_.of(state, [&] { return covariates_.at(step, 1); });
 }
 
+void Ranking::trim() {
+  waiting_.resize(wanted_);
+  bound_ = waiting_.back().loss;
+}
+
 // Trimming only when twice enough are waiting keeps its cost constant for each offer.
 void Ranking::offer(const Detour& detour) {
   waiting_.push_back(detour);
-  std::ranges::push_heap(waiting_, std::greater());
+  if (detour.parent > 0) std::ranges::push_heap(waiting_, std::greater(), &Detour::loss);
   if (waiting_.size() < 2 * wanted_) return;
-  std::ranges::nth_element(waiting_, waiting_.begin() + static_cast<std::ptrdiff_t>(wanted_ - 1));
-  waiting_.resize(wanted_);
-  bound_ = waiting_.back().loss;
-  std::ranges::make_heap(waiting_, std::greater());
+  std::ranges::nth_element(waiting_, waiting_.begin() + static_cast<std::ptrdiff_t>(wanted_ - 1),
+                           {}, &Detour::loss);
+  trim();
+  if (detour.parent > 0) std::ranges::make_heap(waiting_, std::greater(), &Detour::loss);
 }
 
 inline State Ranking::step_back(const EdgeLists::List& edges, std::size_t step, std::size_t rank,
@@ -46,9 +51,14 @@ inline State Ranking::step_back(const EdgeLists::List& edges, std::size_t step, 
 Symbols Ranking::follow_best() {
   best_.resize(scores_.rows);
   EdgeLists::List edges = predecessors_.of_end();
+  State listed = -1;
   for (std::size_t step = scores_.rows; step-- > 0; values_.touched(1)) {
-    best_[step] = step_back(edges, step, 0, 0);
-    if (step > 0) edges = edges_into(best_[step], step);
+    const State state = step_back(edges, step, 0, 0);
+    best_[step] = state;
+    // Paths mostly stay, and behind this branch the next step need not wait to see that they do.
+    if (step == 0 || state == listed) continue;
+    edges = edges_into(state, step);
+    if (problem_.data.covariates().empty()) listed = state;
   }
   const std::span<const State> outer = problem_.model.transition().outer_states();
   Symbols path(best_.size(), problem_.model.states().size());
@@ -78,14 +88,16 @@ Paths Ranking::best_paths(std::size_t sequence, double best_log_probability, std
   wanted_ = count - 1;
   bound_ = wanted_ > 0 ? HUGE_VAL : 0;
   Paths paths;
+  paths.reserve(std::min<std::size_t>(count, 64));
   paths.push_back({follow_best(), best_log_probability});
 
   // Where a path has joined the best one, its further detours are the best one's own.
-  std::vector<Detour> from_best = waiting_;
-  std::ranges::sort(from_best);
+  std::ranges::sort(waiting_, {}, &Detour::loss);  // which makes it a heap too
+  if (waiting_.size() >= wanted_ && wanted_ > 0) trim();
+  const std::vector<Detour> from_best = waiting_;
   std::vector<std::size_t> parted = {scores_.rows};  // the step before which each path is the best
   while (paths.size() < count && !waiting_.empty()) {
-    std::ranges::pop_heap(waiting_, std::greater());
+    std::ranges::pop_heap(waiting_, std::greater(), &Detour::loss);
     const Detour detour = waiting_.back();
     waiting_.pop_back();
     if (--wanted_ == 0) bound_ = 0;

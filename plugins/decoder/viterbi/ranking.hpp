@@ -22,14 +22,14 @@ class Ranking {
     std::size_t parent;
     std::size_t step;
     State state;
-
-    auto operator<=>(const Detour&) const = default;
   };
 
   /// Returns the best state at `step`, given the edges that leave it for the rest of path `rank`,
   /// and offers the others as detours.
   State step_back(const EdgeLists::List& edges, std::size_t step, std::size_t rank, double loss);
   void offer(const Detour& detour);
+  /// Keeps as many as are wanted, the last of which must be the worst.
+  void trim();
   EdgeLists::List edges_into(State state, std::size_t step);
   Symbols follow_best();
   /// Follows a detour back until it meets the best path. Returns the first step that differs.
@@ -43,7 +43,7 @@ class Ranking {
   std::vector<State> best_;  ///< By inner state.
   std::vector<State> stretch_;
 
-  // The detours that may yet make the list, as a heap with the least loss on top.
+  // The detours that may yet make the list. After the best path, a heap with the least on top.
   std::vector<Detour> waiting_;
   std::size_t wanted_ = 0;
   double bound_ = 0;  ///< A detour must lose less than this.

@@ -24,18 +24,27 @@ double steps_everywhere(std::size_t steps, const Training& training) {
   return total;
 }
 
+std::size_t choose_batch_size(const Schedule& schedule, const Model& model, const Dataset& data) {
+  constexpr std::size_t usual = 32;
+  if (schedule.batch_size > 0) return schedule.batch_size;
+  // An update takes about as long as a step for each statistic of one state.
+  const std::size_t steps = model.emission().statistics_size() / model.states().size();
+  return std::max(usual, steps * data.size() / data.steps());
+}
+
 /// Statistics in which every step that is added weighs the same, with an update after each batch.
 struct Average {
   void add(const Dataset& data, Model& model, Update& update, const Training& training,
            const Schedule& schedule) {
     // A batch too small to move the average is not worth an update.
     constexpr double least_share = 1.0 / 64;
+    const std::size_t batch_size = choose_batch_size(schedule, model, data);
     std::vector<std::size_t> batch;
     for (std::size_t sequence = 0, steps = 0; sequence < data.size(); ++sequence) {
       batch.push_back(sequence);
       steps += data[sequence].length;
       const bool is_full =
-          batch.size() >= schedule.batch_size && static_cast<double>(steps) >= least_share * seen;
+          batch.size() >= batch_size && static_cast<double>(steps) >= least_share * seen;
       if (!is_full && sequence + 1 < data.size()) continue;
 
       const double added = steps_everywhere(std::exchange(steps, 0), training);
@@ -72,7 +81,7 @@ class StepwiseAscent final : public Ascent {
 
   void step(Update& update) override {
     const Dataset& data = training_.data;
-    const std::size_t batches = (data.size() + schedule_.batch_size - 1) / schedule_.batch_size;
+    const std::size_t batches = (data.size() - 1) / choose_batch_size(schedule_, model, data) + 1;
     random_.shuffle(order_);
     for (std::size_t batch = 0; batch < batches; ++batch) {
       // Batches differ by one sequence at most, so that no small remainder is blown up.

@@ -5,7 +5,7 @@
 namespace baum::online {
 
 struct Schedule {
-  std::size_t batch_size;
+  std::size_t batch_size;  ///< 0 if unset.
   double decay;
   double horizon;
 };

@@ -20,7 +20,9 @@ class OnlineEm final : public IterativeTrainer {
             "It can read more than fits in memory, and go on when new data comes.",
         .options = options(
             100, 1e-2,
-            {{"batch_size", Type::integer, "Sequences per update.", Setting::integer(32), 1},
+            {{"batch_size", Type::integer,
+              "Sequences per update. Unset: 32, or more if a large table makes updates dear.",
+              Setting(), 1},
              {"decay", Type::number,
               "Update k takes the share (k + 1)^-decay of its statistics from its batch, or at "
               "least the batch's share of the data.",
@@ -37,7 +39,9 @@ class OnlineEm final : public IterativeTrainer {
 
   explicit OnlineEm(const Options& options)
       : IterativeTrainer(options),
-        schedule_{static_cast<std::size_t>(options["batch_size"].as_integer()),
+        schedule_{options["batch_size"].is_null()
+                      ? 0
+                      : positive_count("batch_size", options["batch_size"]),
                   options["decay"].as_number(),
                   options["horizon"].is_null() ? HUGE_VAL : options["horizon"].as_number()},
         most_bytes_(static_cast<std::size_t>(options["megabytes"].as_number() * 1e6)) {}

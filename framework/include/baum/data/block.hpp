@@ -78,6 +78,7 @@ class Blocks {
     if (first_step < first_ || first_step + steps > end_) unpack(first_step, first_step + steps);
     return {values_, (first_step - first_) * lanes_.size(), steps * lanes_.size()};
   }
+  std::size_t width() const { return columns_.size(); }
   Block all() { return at(0, lanes_.front().length); }
 
  private:

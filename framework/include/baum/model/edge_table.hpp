@@ -35,6 +35,12 @@ class EdgeLists {
   /// One state's edges, in order of the states at their other ends.
   struct List {
     std::size_t size() const { return states.size(); }
+    /// The place of the edge with that other end, in a chain of `all` states; `size()` if none.
+    std::size_t find(State other, std::size_t all) const {
+      if (size() == all) return other;
+      const auto found = std::ranges::lower_bound(states, other);
+      return found != states.end() && *found == other ? found - states.begin() : size();
+    }
 
     std::span<const State> states;
     const double* weights;
