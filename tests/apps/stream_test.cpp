@@ -1,4 +1,4 @@
-// `baum filter` on standard input.
+// `baum filter` and `baum decode` on standard input.
 
 #include <cmath>
 #include <sstream>
@@ -13,7 +13,7 @@ class Stream : public InFolder {
   /// The rows that have come once `input` is written, while the pipe stays open.
   std::string answered(const std::string& arguments, const std::string& input, int rows) const {
     write("input", input);
-    return output(cat("rm -f in out; mkfifo in out; baum filter ", arguments,
+    return output(cat("rm -f in out; mkfifo in out; baum ", arguments,
                       " <in >out & exec 3>in; cat input >&3; ", "timeout 20 head -n ", rows + 1,
                       " out | tail -n +2 | cut -f 1,2 | xargs"));
   }
@@ -32,12 +32,31 @@ class Stream : public InFolder {
 };
 
 TEST_F(Stream, AnswersBeforeTheInputEnds) {
-  EXPECT_EQ(answered("configs/weather.yaml -", "game sleep\ngame eat ", 4), "0 0 0 1 1 0 1 1\n");
-  EXPECT_EQ(answered("configs/weather.yaml - data.join_lines=true", "game\nsleep\n", 2),
+  EXPECT_EQ(answered("filter configs/weather.yaml -", "game sleep\ngame eat ", 4),
+            "0 0 0 1 1 0 1 1\n");
+  EXPECT_EQ(answered("filter configs/weather.yaml - data.join_lines=true", "game\nsleep\n", 2),
             "0 0 0 1\n");
-  EXPECT_EQ(answered("configs/weather.yaml - data.type=table data.columns=[act]",
+  EXPECT_EQ(answered("filter configs/weather.yaml - data.type=table data.columns=[act]",
                      "sequence,act\na,game\nb,eat\na,eat\n", 3),
             "a 0 b 0 a 1\n");
+}
+
+TEST_F(Stream, DecidesEachStateAfterItsLagOrAtTheEndOfItsLine) {
+  const std::string decode = "decode configs/weather.yaml - decoder=fixed_lag decoder.lag=2";
+  EXPECT_EQ(answered(decode, "game sleep\ngame eat eat ", 3), "0 0 0 1 1 0\n");
+  EXPECT_EQ(answered(decode, "game sleep eat\n", 3), "0 0 0 1 0 2\n");
+  EXPECT_EQ(answered(decode + " data.join_lines=true", "game\nsleep\neat\neat\n", 2), "0 0 0 1\n");
+}
+
+TEST_F(Stream, HoldsStepsToTheirLabelsIfAsked) {
+  write("days.csv", "act,sky\ngame,\ngame,Rainy\ngame,\n");
+  const std::string options = " data.type=table data.labels=sky --use-labels decoder=fixed_lag";
+  EXPECT_THAT(output("baum decode configs/weather.yaml - < days.csv" + options),
+              HasSubstr("0\t1\tRainy"));
+  EXPECT_THAT(output("baum filter configs/weather.yaml - < days.csv" + options),
+              HasSubstr("0\t1\t1\t0"));
+  EXPECT_THAT(complaint("echo game | baum filter configs/weather.yaml - --use-labels"),
+              HasSubstr("no labels"));
 }
 
 TEST_F(Stream, GivesWhatTheFileGives) {

@@ -10,7 +10,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 import contenders
+import decoders
 import numpy as np
+import trainers
 import whole_commands
 from families import families
 from timing import figure, measure, on_cores, print_header, print_row, race
@@ -27,6 +29,9 @@ PARTS = (
     "genomes",
     "sparse",
     "families",
+    "decoders",
+    "trainers",
+    "large-files",
 )
 # hmmlearn's logarithmic mode takes minutes on more than this, and is never the faster there.
 MOST_STATES_IN_LOGS = 20
@@ -167,6 +172,14 @@ def main():
             sparse(rng("sparse"))
         if "families" in given.only:
             families(program, folder, rng("families"))
+        for table in (decoders.decoders, decoders.beams, decoders.accuracy):
+            if "decoders" in given.only:
+                table(rng("decoders"))
+        for table in (trainers.passes, trainers.fits, trainers.leaps):
+            if "trainers" in given.only:
+                table(rng("trainers"))
+        if "large-files" in given.only:
+            trainers.large_files(program, folder, rng("large-files"))
         if "tables" in given.only:
             whole_commands.tables(program, folder, rng("tables"))
         if "genomes" in given.only:

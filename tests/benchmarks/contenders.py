@@ -12,6 +12,7 @@ import numpy as np
 import baum
 
 ITERATIONS = 10
+LAG = 10
 TRAINER = {"max_iterations": ITERATIONS, "tolerance": 0}
 FIT = [
     "run",
@@ -25,7 +26,7 @@ FIT = [
 COMMON = ["data.lengths=lengths.npy", "--threads", "1", "--quiet"]
 
 
-def _our_model(work, threads):
+def our_model(work, threads):
     form = {"covariance": "full"} if work.shape.full else {}
     return baum.HMM(
         work.shape.states,
@@ -37,7 +38,7 @@ def _our_model(work, threads):
     )
 
 
-def _lengths(work):
+def lengths_of(work):
     return work.lengths if len(work.lengths) > 1 else None
 
 
@@ -51,7 +52,7 @@ def tasks(make, *data):
 
 
 def package(work, threads=1):
-    return tasks(lambda: _our_model(work, threads), work.x, _lengths(work))
+    return tasks(lambda: our_model(work, threads), work.x, lengths_of(work))
 
 
 def cyclic_graph(states, x, lengths, rng):
@@ -70,7 +71,7 @@ def cyclic_graph(states, x, lengths, rng):
 
 
 def command(work, program, folder):
-    return commands(_our_model(work, 1), work.x, work.lengths, program, folder)
+    return commands(our_model(work, 1), work.x, work.lengths, program, folder)
 
 
 def commands(model, x, lengths, program, folder):
@@ -118,7 +119,7 @@ def hmmlearn(work, mode):
         model.startprob_, model.transmat_ = work.start, work.moves
         return model
 
-    return tasks(make, work.x, _lengths(work))
+    return tasks(make, work.x, lengths_of(work))
 
 
 def dynamax(work):
@@ -127,7 +128,13 @@ def dynamax(work):
         return {}  # it takes sequences of one length only
     import jax
     import jax.numpy as jnp
-    from dynamax.hidden_markov_model import hmm_filter, hmm_posterior_mode, hmm_smoother
+    from dynamax.hidden_markov_model import (
+        hmm_filter,
+        hmm_fixed_lag_smoother,
+        hmm_posterior_mode,
+        hmm_posterior_sample,
+        hmm_smoother,
+    )
 
     jax.config.update("jax_enable_x64", True)
     shape, is_symbolic = work.shape, work.shape.family == "categorical"
@@ -190,4 +197,23 @@ def dynamax(work):
         jax.block_until_ready(parameters)
         return float(log_likelihood)
 
-    return {"score": lambda: float(score(given, x)), "Viterbi": decode, "EM": fit}
+    def states_by(function):
+        compiled = jax.jit(lambda parameters, x: infer(function, parameters, x))
+
+        def call():
+            states = compiled(given, x).block_until_ready()
+            return lambda: int(states.sum())
+
+        return call
+
+    def lagged(*model):
+        return hmm_fixed_lag_smoother(*model, LAG + 1).smoothed_probs[LAG:, 0].argmax(-1)
+
+    return {
+        "score": lambda: float(score(given, x)),
+        "Viterbi": decode,
+        "EM": fit,
+        "posterior": states_by(lambda *model: hmm_smoother(*model).smoothed_probs.argmax(-1)),
+        "sampled": states_by(lambda *model: hmm_posterior_sample(jax.random.key(0), *model)[1]),
+        "fixed_lag": states_by(lagged),
+    }

@@ -11,7 +11,9 @@ import yaml
 import baum
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/hmmlearn.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/hmmlearn.md", "docs/trainers.md"]
+)
 def test_examples(source, page):
     names, runner = (
         {"__name__": "example"},

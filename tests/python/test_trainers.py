@@ -133,7 +133,9 @@ def test_every_combination_works_or_is_refused_as_the_manual_says(rng, source, c
             [name for name in TRAINERS if not works(emission, transition, name, frame)]
             for transition in TRANSITIONS
         )
-        cells = (f"not {', '.join(names)}" if names else "all" for names in refusing)
+        cells = (
+            {(): "all", ("variational", "gibbs"): "EM only"}[tuple(names)] for names in refusing
+        )
         lines.append(f"| {emission} | {' | '.join(cells)} |")
     table, page = "\n".join(lines) + "\n", source / "docs/choosing.md"
     before, _, after = page.read_text().split("<!-- combinations -->\n")

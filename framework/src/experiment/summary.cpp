@@ -30,6 +30,7 @@ std::string describe_fit(const Evaluation& data) {
 std::string describe_training(const Experiment& experiment, const RunResult& result) {
   const Outcome& outcome = result.outcome;
   std::string text = experiment.fitting.trainer->type();
+  if (outcome.chosen().stop_reason == "continued") text += ": continued";
   if (outcome.chosen().history.size() > 1) {
     text += cat(": ", outcome.chosen().stop_reason, " after ",
                 count_of(outcome.iterations(), "iteration"));

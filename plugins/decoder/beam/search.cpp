@@ -1,10 +1,27 @@
 #include "search.hpp"
 
+#include <bit>
 #include <numeric>
 
 #include "rows.hpp"
 
 namespace baum::beam {
+namespace {
+
+constexpr std::size_t bins = 512;
+
+/// For a score of 0 or less: 64 bins for each doubling of its distance from the best.
+std::size_t bin_of(double score) {
+  const auto bits = std::bit_cast<std::uint64_t>(1 - score) - std::bit_cast<std::uint64_t>(1.0);
+  return std::min<std::size_t>(bits >> 46, bins - 1);
+}
+
+double greatest(std::span<const double> scores) {
+  return std::reduce(scores.begin(), scores.end(), log_zero,
+                     [](double a, double b) { return a > b ? a : b; });
+}
+
+}  // namespace
 
 void Search::start(const Transition& transition) {
   reached_.clear();
@@ -75,43 +92,62 @@ void Search::expand(const Model& model, const EdgeLists* fixed, std::size_t step
 }
 
 double Search::absorb(std::size_t step) {
+  top_ = log_zero;
   if (reached_.empty()) return 0;
   evidence_.resize(reached_.size());
   lanes_.log_evidence(step, reached_, evidence_);
-  const double aside = set_aside_outlier(as_tile(std::span(scores_), scores_.size()),
-                                         as_tile(std::span(evidence_), evidence_.size()));
-  std::ranges::transform(scores_, evidence_, scores_.begin(), std::plus());
+  sums_.resize(scores_.size());
+  const auto add = [&] { std::ranges::transform(scores_, evidence_, sums_.begin(), std::plus()); };
+  add();
+  double aside = 0;
+  if (std::abs(top_ = greatest(sums_)) > outlying_log) {
+    aside = set_aside_outlier(as_tile(std::span(scores_), scores_.size()),
+                              as_tile(std::span(evidence_), evidence_.size()));
+    add();
+    top_ = greatest(sums_);
+  }
+  scores_.swap(sums_);
   return aside;
 }
 
-bool Search::prune(const Limits& limits) {
-  // The scores are at most 0 by now.
-  double least = std::max(-limits.margin, std::numeric_limits<double>::lowest());
-  ranked_.resize(scores_.size());
+// Selection by comparisons mispredicts every other branch, so a histogram first finds the few
+// scores that lie near the cut.
+Search::Cut Search::find_cut(const Limits& limits) {
+  const double least = std::max(-limits.margin, std::numeric_limits<double>::lowest());
   std::size_t within = 0;
-  std::size_t possible = 0;
-  for (const double score : scores_) {
-    ranked_[within] = score;
-    within += score >= least ? 1 : 0;
-    possible += score > log_zero ? 1 : 0;
-  }
-  std::size_t ties = within;  // that may be kept at `least` itself
-  if (within > limits.width) {
-    const std::span<double> kept = std::span(ranked_).first(limits.width);
-    std::nth_element(kept.data(), &kept.back(), ranked_.data() + within, std::greater());
-    least = kept.back();
-    ties = std::ranges::count(kept, least);
-  }
+  for (const double score : scores_) within += score >= least ? 1 : 0;
+  if (within <= limits.width) return {least, within};
 
-  live_.clear();
-  trail_.begin_step();
+  std::array<std::uint32_t, bins> counts{};
+  for (const double score : scores_) ++counts[bin_of(score)];
+  std::size_t bin = 0;
+  std::size_t room = limits.width;
+  while (counts[bin] < room) room -= counts[bin++];
+  ranked_.clear();
+  std::ranges::copy_if(scores_, std::back_inserter(ranked_),
+                       [=](double score) { return bin_of(score) == bin; });
+  const std::span<double> kept = std::span(ranked_).first(room);
+  std::nth_element(kept.data(), &kept.back(), ranked_.data() + ranked_.size(), std::greater());
+  return {kept.back(), static_cast<std::size_t>(std::ranges::count(kept, kept.back()))};
+}
+
+bool Search::prune(const Limits& limits) {
+  Cut cut = find_cut(limits);
+  live_.resize(scores_.size());
+  std::size_t kept = 0;
+  std::size_t possible = 0;
   for (std::size_t index = 0; index < scores_.size(); ++index) {
-    if (scores_[index] < least || (scores_[index] == least && ties == 0)) continue;
-    ties -= scores_[index] == least ? 1 : 0;
-    live_.push_back({reached_[index], scores_[index]});
-    trail_.add(reached_[index], static_cast<std::uint32_t>(from_[reached_[index]]));
+    const double score = scores_[index];
+    live_[kept] = {reached_[index], score};
+    kept += score > cut.least ? 1 : 0;
+    possible += score > log_zero ? 1 : 0;
+    if (score == cut.least && cut.ties > 0) ++kept, --cut.ties;
   }
-  return live_.size() < possible;
+  live_.resize(kept);
+  trail_.begin_step();
+  for (const Live& live : live_)
+    trail_.add(live.state, static_cast<std::uint32_t>(from_[live.state]));
+  return kept < possible;
 }
 
 Search::Result Search::run(const Problem& problem, std::size_t sequence, const Limits& limits) {
@@ -121,20 +157,20 @@ Search::Result Search::run(const Problem& problem, std::size_t sequence, const L
   const Batch batch{{Window::whole(problem.data, sequence)}};
   lanes_.load(problem, batch);
   trail_.clear();
-  const auto top = [&] { return scores_.empty() ? log_zero : std::ranges::max(scores_); };
 
   Result result;
   double total = 0;
   for (std::size_t& step = result.last_step; step < lanes_.steps(); ++step) {
     step == 0 ? start(transition) : expand(problem.model, fixed, step);
     total += absorb(step);
-    if (step + 1 == lanes_.steps() && transition.can_end() && top() > log_zero) {
+    if (step + 1 == lanes_.steps() && transition.can_end() && top_ > log_zero) {
       const std::vector<double> end = transition.end_weights();
       for (std::size_t index = 0; index < scores_.size(); ++index)
         scores_[index] += std::log(end[reached_[index]]);
-      if (top() == log_zero) return {{}, result.has_dropped, lanes_.steps()};
+      top_ = greatest(scores_);
+      if (top_ == log_zero) return {{}, result.has_dropped, lanes_.steps()};
     }
-    const double best = top();
+    const double best = top_;
     if (best == log_zero) return result;
     total += best;
     for (double& score : scores_) score -= best;

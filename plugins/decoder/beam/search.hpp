@@ -32,6 +32,12 @@ class Search {
     double score;
   };
 
+  /// Scores above `least` are kept, and so many `ties` at it.
+  struct Cut {
+    double least;
+    std::size_t ties;
+  };
+
   void start(const Transition& transition);
   void expand(const Model& model, const EdgeLists* fixed, std::size_t step);
   /// These two make `reached_`.
@@ -41,6 +47,7 @@ class Search {
   void follow_rows(const EdgesOf& edges_of);
   /// Adds the evidence to the scores, and returns what was set aside from them all.
   double absorb(std::size_t step);
+  Cut find_cut(const Limits& limits);
   /// Keeps the best states. True if it dropped any that was possible.
   bool prune(const Limits& limits);
 
@@ -56,7 +63,9 @@ class Search {
   std::vector<State> reached_;
   std::vector<double> scores_;
   std::vector<double> evidence_;
+  std::vector<double> sums_;
   std::vector<double> ranked_;
+  double top_ = 0;  ///< Of the scores, once they have their evidence.
 };
 
 }  // namespace baum::beam

@@ -103,15 +103,21 @@ void gaussian::log_densities(ConstTile whitener, double log_constant, ConstTile 
 
 void gaussian::log_densities(const Terms& terms, const Block& observation,
                              std::span<const std::int32_t> states, std::span<double> out) {
-  std::ranges::fill(out, 0);
-  for (std::size_t column = 0; column < observation.width(); ++column) {
-    const double value = observation.reals(column)[0];
-    if (std::isnan(value)) continue;
-    for (std::size_t index = 0; const std::int32_t state : states) {
-      const double z = (value - terms.means(state, column)) * terms.scales(state, column);
-      out[index++] += terms.constants(state, column) - z * z;
+  thread_local std::vector<double> values;
+  values.resize(observation.width());
+  for (std::size_t column = 0; column < values.size(); ++column)
+    values[column] = observation.reals(column)[0];
+  std::ranges::transform(states, out.begin(), [&, x = std::span(values)](std::int32_t state) {
+    const double* const means = terms.means.row(state).data();
+    const double* const scales = terms.scales.row(state).data();
+    const double* const constants = terms.constants.row(state).data();
+    double total = 0;
+    for (std::size_t column = 0; column < x.size(); ++column) {
+      const double z = (x[column] - means[column]) * scales[column];
+      total += std::isnan(z) ? 0 : constants[column] - z * z;
     }
-  }
+    return total;
+  });
 }
 
 void gaussian::log_densities(const Terms& terms, const Block& observations, Tile out) {
