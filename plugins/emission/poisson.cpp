@@ -55,11 +55,13 @@ class Poisson final : public Copyable<Poisson, ExponentialFamily>,
   bool treats_states_alike() const override { return !prior_.means.is_by_state(); }
 
   void adapt(std::span<const ColumnSummary> columns) override {
-    const auto means_above = [&](double least) {
-      return for_each_column(columns, [=](const auto& own) { return std::max(own.mean, least); });
+    const auto mean = [](const ColumnSummary& own) { return std::max(own.mean, least_rate); };
+    // The mean count where an event is. The plain mean would crush the rate of rare bursts.
+    const auto busy = [&](const auto& own) {
+      return std::max(own.mean + own.variance / mean(own), 1.0);
     };
-    rates_.default_to(means_above(least_rate), states());
-    prior_.means.adapt(means_above(1e-6), rates_);
+    rates_.default_to(for_each_column(columns, mean), states());
+    prior_.means.adapt(for_each_column(columns, busy), rates_);
   }
 
   double log_prior() const override {

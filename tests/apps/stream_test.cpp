@@ -119,6 +119,15 @@ TEST_F(Stream, ReadsAndRefusesWhatAFileWould) {
                 HasSubstr("damaged"));
 }
 
+TEST_F(Stream, AnswersAllThatCameBeforeABadValue) {
+  for (const std::string command : {"filter", "decode"}) {
+    const Completed done = shell(cat("printf 'game eat\\nswim\\n' | baum ", command,
+                                     " configs/weather.yaml - decoder=fixed_lag decoder.lag=1"));
+    EXPECT_EQ(done.status, 2);
+    EXPECT_THAT(done.out, AllOf(HasSubstr("\n0\t0\t"), HasSubstr("\n0\t1\t")));
+  }
+}
+
 TEST_F(Stream, NamesTheStepOfABadValueFarIn) {
   EXPECT_THAT(
       complaint("(printf 'game\\n%.0s' {1..20000}; printf 'eat %.0s' {1..50000}; echo nap) | "

@@ -12,6 +12,8 @@ import baum
 
 TRAINERS = ["baum_welch", "squarem", "online_em", "viterbi_training", "variational", "gibbs"]
 STARTS = 11
+# Enough sweeps that the two variational iterations before them count for little.
+SAMPLER = {"chains": 1, "max_iterations": 50, "tolerance": 1e18}
 
 
 def _hmmlearns_variational(work):
@@ -28,7 +30,7 @@ def _hmmlearns_variational(work):
         model = vhmm.VariationalGaussianHMM(states, "diag", **options)
     model._init(work.x, work.lengths)
     model._init = lambda *_: None  # so that its k-means is not timed
-    return lambda: model.fit(work.x, work.lengths).n_iter
+    return lambda: model.fit(work.x, work.lengths).monitor_.iter / contenders.ITERATIONS
 
 
 def passes(rng):
@@ -38,16 +40,14 @@ def passes(rng):
         work = Workload(shape, rng)
 
         def ours(name, work=work):
-            trainer = {"type": name, **contenders.TRAINER} | (
-                {"chains": 1} if name == "gibbs" else {}
-            )
+            trainer = {"type": name, **(SAMPLER if name == "gibbs" else contenders.TRAINER)}
             model = contenders.our_model(work, 1).set_params(trainer=trainer)
-            return lambda: model.fit(work.x, contenders.lengths_of(work)).monitor_.iter
+            data = work.x, contenders.lengths_of(work)
+            return lambda: model.fit(*data).monitor_.iter / trainer["max_iterations"]
 
-        best = race(
-            {f"baum {name}": ours(name) for name in TRAINERS}
-            | {"hmmlearn": _hmmlearns_variational(work)}
-        )
+        calls = {f"baum {name}": ours(name) for name in TRAINERS}
+        best = race(calls | {"hmmlearn": _hmmlearns_variational(work)})
+        best["baum gibbs"] *= contenders.ITERATIONS / SAMPLER["max_iterations"]
         cells = {
             name: figure(best[f"baum {name}"] * 1e9 / len(work.x) / contenders.ITERATIONS)
             for name in TRAINERS

@@ -300,6 +300,43 @@ def test_the_default_prior_follows_the_datas_units_and_spares_narrow_states(rng,
         assert_allclose(model.covars_ / scale**2, [np.eye(2)] * 2, atol=0.2)
 
 
+@pytest.mark.parametrize("form", ["diagonal", "full"])
+@pytest.mark.parametrize(
+    ("steps", "mean", "sd", "digits"), [(50, 10, 0.05, 9), (400, 10, 0.2, 1), (12, 100, 1, 9)]
+)
+def test_the_default_prior_spares_a_state_that_is_narrow_rare_or_rounded(
+    rng, form, steps, mean, sd, digits
+):
+    own = rng.normal(mean, sd, steps).round(digits)
+    x = np.insert(rng.normal(0, 2, 1000).round(digits), 500, own)
+    model = baum.HMM(2, {"type": "gaussian", "covariance": form}, trainer="variational").fit(x)
+    assert np.diff(model.monitor_.objectives).min() > -1e-8
+    draws = model.set_params(trainer="gibbs").fit(x).draws_
+    lower, upper = draws.interval(list(draws)[-1], 0.9)
+    assert lower[1].item() < own.var() < upper[1].item()
+
+
+def test_the_default_prior_spares_a_burst_of_counts(rng):
+    burst = rng.poisson(30, 10)
+    model = baum.HMM(2, "poisson", trainer="variational").fit(
+        np.insert(rng.poisson(0.05, 2000), 500, burst)
+    )
+    assert_allclose(model.rates_[1], burst.mean(), rtol=0.01)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_bound_never_falls_while_it_lowers_the_default_prior(rng, form):
+    for states in (2, 3, 5):
+        z = np.cumsum(rng.random(200) < 0.1) % 3
+        x = rng.normal(rng.normal(0, 9, (3, 2))[z], np.array([[0.01], [1], [3]])[z])
+        model = baum.HMM(
+            states,
+            {"type": "gaussian", "covariance": form},
+            trainer=passes("variational", 60, restarts=1),
+        )
+        assert np.diff(model.fit(x).monitor_.objectives).min() > -1e-8
+
+
 def test_the_bound_chooses_the_true_number_of_states():
     x = baum.HMM(2, FAMILIES["poisson"], **CHAIN).sample(1500)[0]
     bounds = [
@@ -327,6 +364,14 @@ def test_draws_are_renumbered_when_a_chain_exchanges_its_states(rng):
     mixed = baum.HMM(2, emission, trainer=trainer | {"align": False}).fit(x)
     assert np.ptp(aligned.means_) > 3 and np.ptp(mixed.means_) < 1.5
     assert_allclose(aligned.draws_["emission.means"].mean((0, 1)), aligned.means_)
+
+
+def test_so_are_the_states_that_no_label_names(rng):
+    x = rng.normal(np.repeat([-20, 0, 4], 8), 0.5)
+    emission = {"type": "gaussian", "prior": {"variances": 2}}
+    model = baum.HMM(3, emission, trainer={"type": "gibbs", "max_iterations": 20_000})
+    means = model.fit(x, labels=[0, *[None] * 23]).means_[:, 0]
+    assert means[0] < -19 and np.ptp(means[1:]) > 2.5
 
 
 def test_a_run_saves_its_draws_and_their_intervals(command):

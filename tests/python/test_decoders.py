@@ -204,6 +204,36 @@ def test_a_state_whose_weight_underflows_comes_back(lag):
         assert model.set_params(decoder=decoder).predict(x).all()
 
 
+def test_it_comes_back_with_its_own_weight_beside_several_leaders(command):
+    rows = np.array([[0, 0, -600], *[[0, 0, 0]] * 30, [-600, -600, 0]], float)
+    model = baum.HMM(
+        3, "precomputed", start=[0.5, 0.3, 0.2], transition={"probabilities": np.eye(3)}, seed=7
+    )
+    assert not model.set_params(decoder={"type": "fixed_lag", "lag": 31}).predict(rows).any()
+    drawn = model.set_params(decoder={"type": "sampled", "paths": 4000}).decode_paths(rows).states
+    assert_allclose(np.bincount(drawn[:, 0]) / 4000, [0.5, 0.3, 0.2], atol=0.03)
+    model.save("model.yaml")
+    assert_array_equal(baum.load("model.yaml").decode_paths(rows).states, drawn)
+    text = "a,b,c\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    last = command(
+        "filter", "model.yaml", "-", "data.type=table", "data.columns=[a,b,c]", given=text
+    ).split()[-3:]
+    assert_allclose(np.array(last, float), [0.5, 0.3, 0.2])
+
+
+@pytest.mark.parametrize("lag", [3, 40, 300])
+def test_fixed_lag_is_exact_where_outliers_revive_states(rng, lag):
+    edges = [[i, (i + k) % 6, p] for i in range(6) for k, p in enumerate((0.9, 0.1))]
+    emission = {"type": "gaussian", "means": 3 * np.arange(6), "variances": [1] * 6}
+    model = baum.HMM(6, emission, start=np.eye(6)[0], transition={"type": "graph", "edges": edges})
+    x = model.sample(700)[0]
+    x[5::20], x[6::20] = 150, -200
+    expected = [model.predict_proba(x[: t + lag + 1])[t].argmax() for t in range(len(x))]
+    assert_array_equal(
+        model.set_params(decoder={"type": "fixed_lag", "lag": lag}).predict(x), expected
+    )
+
+
 @pytest.mark.parametrize(
     "decoder", ["viterbi", "posterior", "n_best", "sampled", SEARCHING_BEAM, "fixed_lag"]
 )

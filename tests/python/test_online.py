@@ -75,6 +75,35 @@ def test_symbols_that_the_sample_lacks_are_learnt_from_any_of_several_files(rng)
     )
 
 
+def test_the_sample_has_the_few_labels_a_rare_state_and_a_late_column(rng):
+    z = np.cumsum(rng.random(150_000) < 0.1) % 2
+    z[70_100:70_400] = 2
+    frame = pandas.DataFrame(
+        {"sequence": np.arange(len(z)) // 500, "x": rng.normal(np.array([0, 5, 30])[z])}
+    )
+    frame["late"] = np.where(frame.index > 149_900, rng.normal(size=len(z)), np.nan)
+    frame["tag"] = np.where(frame.sequence == 1, np.array(["low", "mid", ""])[z], "")
+    frame.to_csv("x.csv", index=False)
+    config = {
+        "data": {"train": "x.csv", "columns": ["x", "late"], "labels": "tag"},
+        "model": {"states": ["mid", "rare", "low"], "emission": "gaussian"},
+    }
+    for seed in range(3):
+        assert_allclose(
+            run(config, ON_DISK, f"seed={seed}").model.means_[:, 0], [5, 30, 0], atol=0.3
+        )
+
+
+def test_a_prior_weighs_the_same_against_data_on_disk(rng):
+    table(rng, 1000, 50).to_csv("x.csv", index=False)
+    emission = {"type": "gaussian", "prior": {"variances": 4, "degrees": 3000}}
+    config = {
+        "data": {"train": "x.csv", "columns": ["x"]},
+        "model": {"states": 2, "emission": emission},
+    }
+    assert_allclose(run(config, ON_DISK).model.means_, run(config).model.means_, atol=0.01)
+
+
 @pytest.mark.parametrize("apart", [1, 20_000])
 def test_interleaved_sequences_are_held_in_memory_with_a_notice(rng, caplog, apart):
     frame = table(rng, 1, 60_000)
@@ -114,7 +143,7 @@ def test_a_file_larger_than_the_memory_allowed():
     assert_allclose(baum.load("run").rates_.ravel(), [0.5, 8], rtol=0.01)
 
 
-def test_new_data_counts_as_much_as_the_old_unless_there_is_a_horizon(rng):
+def test_new_data_counts_as_much_as_the_old(rng):
     old, new = rng.normal(0, 1, (3000, 1)), rng.normal(4, 2, (1000, 1))
     model = baum.HMM(1, "gaussian").partial_fit(old).partial_fit(new, [10] * 100)
     assert_allclose(
@@ -122,10 +151,8 @@ def test_new_data_counts_as_much_as_the_old_unless_there_is_a_horizon(rng):
         [np.r_[old, new].mean(), np.r_[old, new].var()],
     )
     assert model.monitor_.stop_reason == "continued"
-    model = baum.HMM(1, "gaussian", trainer={"horizon": 500}).partial_fit(old).partial_fit(new)
-    assert_allclose(
-        model.means_.item(), (old.sum() * np.exp(-2) + new.sum()) / (3000 * np.exp(-2) + 1000)
-    )
+    means = model.means_
+    assert model.set_params(trainer={"max_iterations": 0}).partial_fit(new).means_ == means
 
 
 def test_what_the_first_data_lacks_is_not_ruled_out():

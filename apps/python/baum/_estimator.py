@@ -286,7 +286,10 @@ class Estimator:
     def draws_(self) -> Draws:
         """The posterior's draws and credible intervals, after a fit that made any."""
         if self._draws is None:
-            raise NotFittedError("there are no draws; fit with gibbs, or variational with `draws`")
+            raise NotFittedError(
+                "there are no draws: they come from a fit with gibbs, or variational with `draws`. "
+                "A saved model has none, and a run keeps them in draws.tsv"
+            )
         return self._draws
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

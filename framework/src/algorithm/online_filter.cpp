@@ -64,6 +64,8 @@ void OnlineFilter::extend(const Problem& problem, std::size_t sequence,
       marginals_[state] = std::exp(logs_[state] -= top);
     const double total = sum(marginals_);
     for (double& marginal : marginals_) marginal /= total;
+    // `predict` takes some weights from each, so the two must be on one scale.
+    for (const double log_total = std::log(total); double& own : logs_) own -= log_total;
     sink(steps_, marginals_);
   }
 }

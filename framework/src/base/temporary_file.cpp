@@ -19,7 +19,7 @@ constexpr std::size_t resident_bytes = 32 << 20;
 Mapping::~Mapping() { munmap(start_, bytes_); }
 
 void Mapping::touched(std::size_t bytes) const {
-  if (bytes_ < resident_bytes || (touched_bytes_ += bytes) < resident_bytes) return;
+  if (bytes_ < resident_bytes || touched_bytes_.fetch_add(bytes) < resident_bytes) return;
   touched_bytes_ = 0;
   madvise(start_, bytes_, MADV_DONTNEED);  // the file keeps what was written
 }

@@ -19,6 +19,13 @@ std::size_t bytes_held(std::span<const Column> columns, std::size_t steps, std::
   return bytes;
 }
 
+void Collector::drop_unfinished_step() {
+  for (Column& column : columns_) {
+    if (column.size() > steps_)
+      column.is_symbolic() ? column.symbols.pad_to(steps_) : column.reals.resize(steps_);
+  }
+}
+
 void Collector::when_holding(std::size_t bytes, std::function<void()> action) {
   most_bytes_ = bytes;
   when_full_ = std::move(action);

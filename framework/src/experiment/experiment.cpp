@@ -134,11 +134,9 @@ std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
 
 Setup::Setup(const Registry& registry, const Options& config, const States& states,
              const Environment& environment)
-    : model(make_model(registry, model_options(config), states)) {
-  const Context context{{states},
-                        &registry,
-                        environment.threads,
-                        static_cast<std::uint64_t>(config["seed"].as_integer())};
+    : model(make_model(registry, model_options(config), states)), seed(config["seed"]) {
+  const Context context{
+      {states}, &registry, environment.threads, static_cast<std::uint64_t>(seed.as_integer())};
   inference = registry.make<Inference>(config["inference"], context, default_type("inference"));
   decoder = registry.make<Decoder>(config["decoder"], context, default_type("decoder"));
   executor = registry.make<Executor>(config["executor"], context, default_type("executor"));
@@ -161,6 +159,7 @@ Setting Setup::model_file(Setting data) const {
   whole.set("data", std::move(data));
   whole.set("inference", inference->settings());
   whole.set("decoder", decoder->settings());
+  if (decoder->claim() == Claim::posterior_draws) whole.set("seed", seed);
   return whole;
 }
 
@@ -210,16 +209,26 @@ void SavedModel::listen(bool with_labels, const Listener& listener) const {
   const DataSource source(*registry_, config_["data"], "-");
   Collector collector(setup_.model.request(with_labels));
   bool has_labels = false;
+  bool is_handing_on = false;
   const auto hand_on = [&] {
+    is_handing_on = true;
     const std::optional<Arrivals> arrivals = collector.drain();
     if (arrivals && with_labels && !has_labels) {
       has_labels = std::ranges::any_of(arrivals->storage.labels[0].symbols,
                                        [](Symbol label) { return label != missing_symbol; });
     }
     listener(arrivals ? &*arrivals : nullptr, collector.sequences_ended());
+    is_handing_on = false;
   };
   const BeforeReading hook(hand_on);
-  source.feed(source.test())(collector);
+  try {
+    source.feed(source.test())(collector);
+  } catch (const InputError&) {
+    if (is_handing_on) throw;
+    collector.drop_unfinished_step();
+    hand_on();  // what came before a bad value is answered, however the input was cut into reads
+    throw;
+  }
   collector.end_sequences();
   hand_on();
   collector.finish_draining();

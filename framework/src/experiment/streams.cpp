@@ -19,7 +19,7 @@ void follow(const SavedModel& saved, bool with_labels, TableWriter& out, const B
       own = followers.erase(own);
     }
   };
-  saved.listen(with_labels, [&](const Arrivals* arrivals, std::size_t ended) {
+  const auto answer = [&](const Arrivals* arrivals, std::size_t ended) {
     if (arrivals != nullptr) {
       const Dataset data = arrivals->to_dataset();
       const Problem problem = saved.setup().problem(data);
@@ -33,7 +33,13 @@ void follow(const SavedModel& saved, bool with_labels, TableWriter& out, const B
     }
     finish_before(ended);
     out.flush();
-  });
+  };
+  try {
+    saved.listen(with_labels, answer);
+  } catch (const ImpossibleSequence&) {
+    out.flush();
+    throw;
+  }
 }
 
 struct Filtering {

@@ -97,14 +97,16 @@ double Search::absorb(std::size_t step) {
   evidence_.resize(reached_.size());
   lanes_.log_evidence(step, reached_, evidence_);
   sums_.resize(scores_.size());
-  const auto add = [&] { std::ranges::transform(scores_, evidence_, sums_.begin(), std::plus()); };
+  const auto add = [&] {
+    std::ranges::transform(scores_, evidence_, sums_.begin(), std::plus());
+    top_ = greatest(sums_);
+  };
   add();
   double aside = 0;
-  if (std::abs(top_ = greatest(sums_)) > outlying_log) {
+  if (std::abs(top_) > outlying_log) {
     aside = set_aside_outlier(as_tile(std::span(scores_), scores_.size()),
                               as_tile(std::span(evidence_), evidence_.size()));
     add();
-    top_ = greatest(sums_);
   }
   scores_.swap(sums_);
   return aside;

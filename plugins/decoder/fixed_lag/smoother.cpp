@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "baum/base/kernels.hpp"
+#include "log_smoother.hpp"
 
 namespace baum::fixed_lag {
 namespace {
@@ -134,8 +135,8 @@ void Smoother::decide(const Past& past, std::size_t first, std::size_t lag, std:
         (lag == 0 ? filtered_ : memory_[for_smoothed].tile(states, count + widest_vector))
             .slice(0, count);
     has_anchor ? smooth_through_anchor(lag, smoothed) : smooth_apart(past, first, lag, smoothed);
-    for (const std::size_t place : choose(smoothed, out.first(count)))
-      decide_by_logs(past, first + place, first + place + lag, false, out.subspan(place, 1));
+    if (const auto doubtful = choose(smoothed, out.first(count)); !doubtful.empty())
+      LogSmoother(model_, past).decide(first, doubtful, lag, out);
     first += count;
     out = out.subspan(count);
   }
@@ -148,7 +149,7 @@ bool Smoother::decide_last(const Past& past, std::span<State> out) {
   std::vector<double> carried = transition_.end_weights();
   const double total =
       std::inner_product(carried.begin(), carried.end(), &past.filtered(last, 0), 0.0);
-  if (total < trusted_marginal) return decide_by_logs(past, first, last, true, out);
+  if (total < trusted_marginal) return LogSmoother(model_, past).decide_last(out);
   if (out.empty()) return true;
 
   const FlushSubnormals flush;
@@ -169,41 +170,8 @@ bool Smoother::decide_last(const Past& past, std::span<State> out) {
                              as_tile(std::span(carried), states));
     }
     if (!choose(filtered_.slice(before, end - begin), out.subspan(begin, end - begin)).empty())
-      return decide_by_logs(past, first, last, true, out);
+      return LogSmoother(model_, past).decide_last(out);
     end = begin;
-  }
-  return true;
-}
-
-bool Smoother::decide_by_logs(const Past& past, std::size_t first, std::size_t last, bool ends,
-                              std::span<State> out) {
-  const ConstTile logs = past.logs();
-  Predecessors predecessors(model_);
-  std::vector<double> smoothed(logs.columns);
-  std::vector<double> later(logs.columns);
-  std::vector<double> shares(logs.columns);
-  std::vector<double> folded(model_.states().size());
-  const auto carry = [&](const EdgeLists::List& edges, std::size_t step, double weight) {
-    if (!share_back(edges, logs.row(step), shares)) return false;
-    for (std::size_t edge = 0; edge < edges.size(); ++edge)
-      smoothed[edges.states[edge]] += weight * shares[edge];
-    return true;
-  };
-  if (!ends) std::ranges::copy(past.filtered.row(last), smoothed.begin());
-  if (ends && !carry(predecessors.of_end(), last, 1)) return false;
-  for (std::size_t step = last; step >= first; --step) {
-    if (step < first + out.size()) {
-      fold_inner_states(transition_, smoothed, folded);
-      out[step - first] = static_cast<State>(std::ranges::max_element(folded) - folded.begin());
-    }
-    if (step == first) break;
-    later.swap(smoothed);
-    std::ranges::fill(smoothed, 0);
-    for (State state = 0; state < std::ssize(later); ++state) {
-      if (later[state] > negligible_weight)
-        carry(predecessors.of(state, [&] { return past.covariates->at(step, 1); }), step - 1,
-              later[state]);
-    }
   }
   return true;
 }

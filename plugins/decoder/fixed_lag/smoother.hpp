@@ -1,17 +1,8 @@
 #pragma once
 
-#include "baum/algorithm/way_back.hpp"
+#include "past.hpp"
 
 namespace baum::fixed_lag {
-
-/// Some consecutive steps of a sequence, filtered.
-struct Past {
-  bool has_covariates() const { return covariates->width() > 0; }
-
-  ConstTile filtered;  ///< A row per step, a column per inner state.
-  Blocks* covariates;
-  std::function<ConstTile()> logs;  ///< The same as logarithms, asked for only if they are needed.
-};
 
 /// Carries later marginals back to earlier steps, and picks each step's likeliest state.
 ///
@@ -36,9 +27,6 @@ class Smoother {
   void smooth_through_anchor(std::size_t lag, Tile out);
   /// Returns the places in `out` of the steps whose marginals do not sum to 1.
   std::vector<std::size_t> choose(ConstTile smoothed, std::span<State> out);
-  /// Goes back from the step `last`, and decides each step from `first` on that `out` has room for.
-  bool decide_by_logs(const Past& past, std::size_t first, std::size_t last, bool ends,
-                      std::span<State> out);
 
   const Model& model_;
   const Transition& transition_;

@@ -164,6 +164,7 @@ class Correlated final : public Copyable<Correlated, Gaussian> {
           "a covariance matrix cannot be drawn from rows that lack only some of their values; use "
           "the trainer variational, or covariance: diagonal");
     }
+    if (Prior::relaxes_in(update)) prior_.relax(means_, covariances_.frozen, factors_);
     std::vector<Prior::Member> members;
     for (State state = 0; state < std::ssize(states()); ++state) {
       members.push_back({state, 0, products(statistics, state)});

@@ -93,7 +93,7 @@ class Independent final : public Copyable<Independent, Gaussian>, public ChosenD
     double total = 0;
     for (State state = 0; state < std::ssize(states()) && prior_.is_given(); ++state) {
       for (std::size_t column = 0; column < width(); ++column) {
-        const Factors factors = factors_of(Matrix(1, 1, variance(state, column)).tile());
+        const Factors factors = factors_at(state, column);
         total += prior_.of_mean(means_, state, column, factors);
         if (!variances_.frozen && column < variances_.values.columns())
           total += prior_.of_covariance(column, factors);
@@ -120,7 +120,17 @@ class Independent final : public Copyable<Independent, Gaussian>, public ChosenD
     return is_spherical_ ? means_.values.columns() : common_width({&means_, &variances_});
   }
 
+  Factors factors_at(State state, std::size_t column) const {
+    return factors_of(Matrix(1, 1, variance(state, column)).tile());
+  }
+
   void update_with_prior(std::span<double> statistics, Update& update) {
+    if (Prior::relaxes_in(update)) {
+      std::vector<Factors> factors;
+      for (std::size_t cell = 0; cell < means_.values.flat().size(); ++cell)
+        factors.push_back(factors_at(static_cast<State>(cell / width()), cell % width()));
+      prior_.relax(means_, variances_.frozen, factors);
+    }
     const std::size_t together = is_spherical_ ? width() : 1;
     const Tile moments = as_tile(statistics, states().size() * width());
     Matrix triangles(2 * together, 2);

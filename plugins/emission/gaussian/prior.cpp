@@ -72,6 +72,11 @@ void Prior::adapt(std::span<const ColumnSummary> columns, std::size_t side, bool
                                        : typed[variances_.size() % typed.size()].as_number());
   }
   if (is_spherical) std::ranges::fill(variances_, std::ranges::min(variances_));
+  bounds_.clear();
+  for (std::size_t column = 0; column < columns.size() && typed.empty(); ++column) {
+    const double most = variances_[column];
+    bounds_.emplace_back(std::min(variance_floor(columns[is_spherical ? 0 : column]), most), most);
+  }
 
   weight_ = 1;  // a state of the prior's variance may then lie anywhere in the data
   for (std::size_t column = 0; column < columns.size(); ++column)
@@ -82,6 +87,28 @@ void Prior::adapt(std::span<const ColumnSummary> columns, std::size_t side, bool
   degrees_ = degrees.is_null() ? static_cast<double>(side + 2) : degrees.as_number();
   if (degrees_ <= static_cast<double>(side - 1))
     degrees.refuse(cat("for ", side, " columns, the prior's degrees must be above ", side - 1));
+}
+
+void Prior::relax(const Parameter& means, bool is_spread_frozen, std::span<const Factors> factors) {
+  const std::size_t width = variances_.size();
+  const std::size_t side = factors[0].root.rows();
+  const auto states = static_cast<double>(means.values.rows());
+  std::vector<double> precisions(width);
+  double log_prior = 0;
+  for (std::size_t cell = 0; cell < means.values.flat().size(); cell += side) {
+    const Factors& own = factors[cell / side % factors.size()];
+    log_prior += of_mean(means, static_cast<State>(cell / width), cell % width, own);
+    for (std::size_t row = 0; row < side; ++row) {
+      for (std::size_t column = 0; column <= row; ++column)
+        precisions[cell % width + column] += own.whitener(row, column) * own.whitener(row, column);
+    }
+  }
+  // Leaving out the means' uncertainty stops short of the best weight, which is safe going down.
+  if (keys_["weight"].is_null() && log_prior < 0)
+    weight_ *= std::min(1.0, states * static_cast<double>(width) / (-2 * log_prior));
+  for (std::size_t column = 0; column < bounds_.size() && !is_spread_frozen; ++column)
+    variances_[column] =
+        std::clamp(states / precisions[column], bounds_[column].first, bounds_[column].second);
 }
 
 double Prior::trace(std::size_t column, const Factors& covariance) const {

@@ -36,6 +36,14 @@ class Prior {
   void adapt(std::span<const ColumnSummary> columns, std::size_t side, bool is_spherical,
              Parameter& means);
 
+  /// Before a variational update: lowers the defaults to where they raise the bound, so that they
+  /// never swamp a narrow state. `factors` are by state, or by state and column, or one for all.
+  void relax(const Parameter& means, bool is_spread_frozen, std::span<const Factors> factors);
+
+  static bool relaxes_in(const Update& update) {
+    return update.posterior && update.posterior->use != Posterior::Use::draw;
+  }
+
   void update(std::span<const Member> members, Tile covariance, const Tables& tables,
               Update& update) const;
 
@@ -55,6 +63,7 @@ class Prior {
   Options keys_;
   PriorTable means_;
   std::vector<double> variances_;
+  std::vector<std::pair<double, double>> bounds_;  ///< On each of those, if it is a default.
   double weight_ = 0;
   double degrees_ = 0;
 };

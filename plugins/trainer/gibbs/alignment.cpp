@@ -21,7 +21,15 @@ bool is_symmetry(const Model& model, std::span<const double> values,
 
 }  // namespace
 
-Alignment::Alignment(const Problem& problem, const std::vector<Paths>& paths) {
+Alignment::Alignment(const Problem& problem, const std::vector<Paths>& paths)
+    : is_labelled_(problem.model.states().size()) {
+  for (const Column& labels : problem.data.labels()) {
+    for (const State label : labels.symbols) {
+      if (label != missing_symbol) is_labelled_[label] = 1;
+    }
+  }
+  problem.executor.sum_over_processes(is_labelled_);
+
   constexpr std::size_t places_per_state = 1024;
   const std::size_t stride =
       problem.data.steps() / (places_per_state * problem.model.states().size()) | 1;
@@ -39,8 +47,11 @@ std::vector<double> Alignment::aligned(const Problem& problem,
   for (const Place& place : places_)
     agreement(place.state, paths[place.sequence].front().states[place.step]) += 1;
   problem.executor.sum_over_processes(agreement.flat());
-  for (std::size_t state = 0; state < states; ++state)
-    agreement(state, state) += 0.5 / static_cast<double>(states);  // a tie changes nothing
+  const double all = sum(agreement.flat());
+  for (std::size_t state = 0; state < states; ++state) {
+    // The small part is there so that a tie changes nothing.
+    agreement(state, state) += all * is_labelled_[state] + 0.5 / static_cast<double>(states);
+  }
 
   std::vector<double> values = problem.model.values();
   const std::vector<std::size_t> order = best_matching(agreement.tile());

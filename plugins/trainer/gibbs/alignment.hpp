@@ -20,7 +20,8 @@ class Alignment {
     State state;
   };
 
-  std::vector<Place> places_;  ///< Some thousands, from all over the data.
+  std::vector<Place> places_;        ///< Some thousands, from all over the data.
+  std::vector<double> is_labelled_;  ///< By state. One that a label names keeps its number.
 };
 
 }  // namespace baum::gibbs

@@ -4,6 +4,7 @@
 #include "baum/algorithm/iterative_trainer.hpp"
 #include "baum/algorithm/known_paths.hpp"
 #include "baum/algorithm/path_sampling.hpp"
+#include "baum/base/log.hpp"
 #include "baum/runtime/registry.hpp"
 
 namespace baum::gibbs {
@@ -12,6 +13,7 @@ namespace {
 /// Unless `thin` is given, the draws that are kept hold about this many numbers at most.
 constexpr std::size_t most_kept_numbers = 5'000'000;
 constexpr std::size_t least_kept_draws = 20;
+constexpr double start_tolerance = 1e-2;
 
 struct Plan {
   std::size_t sweeps = 0;
@@ -54,8 +56,7 @@ class Sampling final : public Ascent {
       Chain& chain = chains_.emplace_back(model, random.child(index));
       chain.totals.resize(draws_.values.columns());
       const std::vector<Paths> paths = chain.draw_states(training);
-      if (index == 0 && plan.aligns && model.treats_states_alike() &&
-          training.data.labels().empty())
+      if (index == 0 && plan.aligns && model.treats_states_alike())
         alignment_.emplace(Problem(model, training.data, training.executor), paths);
     }
     log_likelihood = score_everywhere(model, training.data, training);
@@ -68,6 +69,7 @@ class Sampling final : public Ascent {
     if (is_last_step) model.set_values(mean());
     log_likelihood =
         score_everywhere(is_last_step ? model : chains_[0].model, training_.data, training_);
+    if (sweeps_ > plan_.burn_in && !is_last_step) drawn_likelihoods_.push_back(log_likelihood);
   }
 
   double objective() const override { return log_likelihood; }
@@ -76,6 +78,14 @@ class Sampling final : public Ascent {
     if (sweeps_ == 0) return;
     outcome.draws = std::move(draws_);
     outcome.restarts[outcome.best].stop_reason = "sampled";
+    // Near one mode, the mean fits better than most draws do.
+    const auto worse = std::ranges::count_if(drawn_likelihoods_,
+                                             [&](double drawn) { return drawn < log_likelihood; });
+    if (20 * (worse + 1) < std::ssize(drawn_likelihoods_)) {
+      log_notice(
+          "the mean of the draws fits worse than nearly all of them, as when a spare state "
+          "wanders; for one model to use, try fewer states or the trainer variational");
+    }
   }
 
  private:
@@ -111,6 +121,7 @@ class Sampling final : public Ascent {
   std::vector<Chain> chains_;
   std::optional<Alignment> alignment_;
   std::size_t sweeps_ = 0;
+  std::vector<double> drawn_likelihoods_;
 };
 
 class Gibbs final : public IterativeTrainer {
@@ -121,9 +132,9 @@ class Gibbs final : public IterativeTrainer {
         .summary =
             "Draws from the posterior, for conjugate priors. The model is their mean. An iteration "
             "is a sweep of every chain; `restarts`, `tolerance` and `prune` steer the variational "
-            "fit that they start from, unless every parameter is given.",
+            "fit that they start from.",
         .options = options(
-            1000, 1e-2,
+            1000, start_tolerance,
             {{"chains", Type::integer, "How many run side by side.", Setting::integer(2), 1, 1000},
              {"burn_in", Type::integer, "Sweeps to leave out at first. Unset: a fifth of them.",
               Setting(), 0},
@@ -149,6 +160,10 @@ class Gibbs final : public IterativeTrainer {
     Setting block = Setting::map();
     block.set("type", Setting::text("variational"));
     for (const char* const key : {"restarts", "tolerance", "prune"}) block.set(key, options[key]);
+    // Sampling never stops early anyway, and its start need not be exact.
+    if (options["tolerance"].as_number() == 0)
+      block.set("tolerance", Setting::number(start_tolerance));
+    if (plan_.sweeps == 0) block.set("max_iterations", Setting::integer(0));
     starter_ = context.registry->make<Trainer>(block, context);
   }
 
@@ -158,16 +173,11 @@ class Gibbs final : public IterativeTrainer {
   }
 
   Outcome train(Model model, const Training& training) const override {
-    std::vector<Restart> search;
-    if (model.needs_guesses() && !training.goes_on) {
-      Outcome started = starter_->train(std::move(model), training);
-      model = std::move(started.model);
-      search = std::move(started.restarts);
-    }
+    Outcome started = starter_->train(std::move(model), training);
     Training onward = training;
     onward.goes_on = true;
-    Outcome outcome = IterativeTrainer::train(std::move(model), onward);
-    if (!search.empty()) outcome.follow(search);
+    Outcome outcome = IterativeTrainer::train(std::move(started.model), onward);
+    outcome.follow(started.restarts);
     return outcome;
   }
 

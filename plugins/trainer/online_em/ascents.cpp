@@ -49,10 +49,9 @@ struct Average {
 
       const double added = steps_everywhere(std::exchange(steps, 0), training);
       const double scale_before = whole.value_or(seen) / seen;
-      const double fading = std::exp(-added / schedule.horizon);
-      seen = fading * seen + added;
+      seen += added;
       const double scale = whole.value_or(seen) / seen;
-      statistics.blend(fading * scale / scale_before, scale,
+      statistics.blend(scale / scale_before, scale,
                        expect_everywhere(model, data.subset(batch), training));
       model.update(statistics, update = fresh_update());
       batch.clear();
@@ -75,9 +74,13 @@ class StepwiseAscent final : public Ascent {
         schedule_(schedule),
         random_(random),
         order_(training.data.indices()),
-        running_(expect_everywhere(model, training.data, training)) {
+        running_(expect_everywhere(model, training.data, training)),
+        scale_(count_steps(training) / steps_everywhere(training.data.steps(), training)) {
     log_likelihood = running_.log_likelihood();
+    running_.blend(scale_, 0, running_);
   }
+
+  double objective() const override { return log_likelihood + model.log_prior() / scale_; }
 
   void step(Update& update) override {
     const Dataset& data = training_.data;
@@ -91,7 +94,7 @@ class StepwiseAscent final : public Ascent {
       // A memory longer than one pass would only hold the same data under older parameters.
       const double rate =
           std::max(std::pow(++updates_ + 1, -schedule_.decay), 1 / static_cast<double>(batches));
-      running_.blend(1 - rate, rate * static_cast<double>(batches),
+      running_.blend(1 - rate, rate * scale_ * static_cast<double>(batches),
                      expect_everywhere(model, part, training_));
       model.update(running_, update = fresh_update());
     }
@@ -104,6 +107,7 @@ class StepwiseAscent final : public Ascent {
   Random random_;
   std::vector<std::size_t> order_;
   Statistics running_;
+  double scale_;  ///< From a sample up to all the data, so that a prior keeps its share.
   double updates_ = 0;
 };
 
@@ -115,7 +119,7 @@ class AveragingAscent final : public Ascent {
   AveragingAscent(Model start, const Training& training, const Schedule& schedule, Random random)
       : Ascent(std::move(start)),
         training_(training),
-        schedule_{schedule.batch_size, schedule.decay, HUGE_VAL},
+        schedule_(schedule),
         random_(random),
         order_(training.archive->portions()),
         sampled_(steps_everywhere(training.data.steps(), training)),
@@ -163,19 +167,21 @@ std::unique_ptr<Ascent> averaging(Model start, const Training& training, const S
   return std::make_unique<AveragingAscent>(std::move(start), training, schedule, random);
 }
 
-Outcome continued(Model model, const Training& training, const Schedule& schedule) {
+Outcome continued(Model model, const Training& training, const Schedule& schedule, bool learns) {
   const Stopwatch stopwatch;
   Memory memory = Memory::restore(training.memory, model, training.data);
   Average average{std::move(memory.statistics), memory.steps};
   Update update;
   for_each_portion(training.data, training.archive, [&](const Dataset& part) {
-    average.add(part, model, update, training, schedule);
+    if (learns) average.add(part, model, update, training, schedule);
   });
   memory.statistics = std::move(average.statistics);
   memory.steps = average.seen;
 
   const double reached = score_all(model, training);
-  const Restart only{"continued", {{1, reached, reached + model.log_prior(), stopwatch.seconds()}}};
+  const Restart only{
+      learns ? "continued" : "max_iterations",
+      {{learns ? 1U : 0U, reached, reached + model.log_prior(), stopwatch.seconds()}}};
   Outcome outcome{std::move(model), {only}, 0, update};
   outcome.memory = memory.save(outcome.model);
   return outcome;

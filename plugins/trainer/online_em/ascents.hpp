@@ -7,10 +7,10 @@ namespace baum::online {
 struct Schedule {
   std::size_t batch_size;  ///< 0 if unset.
   double decay;
-  double horizon;
 };
 
-/// Passes over data in memory, each in a new order, with a rate that falls as the schedule says.
+/// Passes over the data in memory, each in a new order, with a rate that falls as the schedule
+/// says.
 std::unique_ptr<Ascent> stepwise(Model start, const Training& training, const Schedule& schedule,
                                  Random random);
 
@@ -18,8 +18,9 @@ std::unique_ptr<Ascent> stepwise(Model start, const Training& training, const Sc
 std::unique_ptr<Ascent> averaging(Model start, const Training& training, const Schedule& schedule,
                                   Random random);
 
-/// One pass over new data, after all that the training's memory stands for.
-Outcome continued(Model model, const Training& training, const Schedule& schedule);
+/// One pass over new data, after all that the training's memory stands for. Without `learns`, the
+/// data is only scored.
+Outcome continued(Model model, const Training& training, const Schedule& schedule, bool learns);
 
 /// The statistics of all the data, be it in memory or in an archive.
 Statistics expect_all(const Model& model, const Training& training);

@@ -1,8 +1,6 @@
 // Stepwise EM: after each mini-batch, its statistics are blended into a running estimate of those
 // of all the data, and the parameters are updated from that.
 
-#include <cmath>
-
 #include "ascents.hpp"
 #include "baum/runtime/plugin.hpp"
 #include "memory.hpp"
@@ -28,11 +26,7 @@ class OnlineEm final : public IterativeTrainer {
               "least the batch's share of the data.",
               Setting::number(0.6), 0.5, 1},
              {"megabytes", Type::number, "Data that takes more than this is kept on disk.",
-              Setting::number(32), 0.01, 1e9},
-             {"horizon", Type::number,
-              "When it goes on with new data, the past fades by a factor e over so many steps. "
-              "Unset: never.",
-              Setting(), 1}}),
+              Setting::number(32), 0.01, 1e9}}),
         .example = "{type: online_em, batch_size: 16, decay: 0.6}",
     };
   }
@@ -42,31 +36,29 @@ class OnlineEm final : public IterativeTrainer {
         schedule_{options["batch_size"].is_null()
                       ? 0
                       : positive_count("batch_size", options["batch_size"]),
-                  options["decay"].as_number(),
-                  options["horizon"].is_null() ? HUGE_VAL : options["horizon"].as_number()},
+                  options["decay"].as_number()},
         most_bytes_(static_cast<std::size_t>(options["megabytes"].as_number() * 1e6)) {}
 
   bool is_monotone() const override { return false; }
   std::size_t most_bytes() const override { return most_bytes_; }
 
   Outcome train(Model model, const Training& training) const override {
-    if (!training.memory.is_null()) return continued(std::move(model), training, schedule_);
-    Training stage = training;
-    stage.archive = nullptr;
-    Outcome sampled = IterativeTrainer::train(std::move(model), stage);
-    if (training.archive == nullptr) return sampled;
+    if (!training.memory.is_null())
+      return continued(std::move(model), training, schedule_, max_iterations() > 0);
+    Outcome first = IterativeTrainer::train(std::move(model), training);
+    if (training.archive == nullptr || training.goes_on) return first;
 
-    stage.archive = training.archive;
-    stage.goes_on = true;
-    Outcome outcome = IterativeTrainer::train(std::move(sampled.model), stage);
-    outcome.follow(sampled.restarts);
+    Training onward = training;
+    onward.goes_on = true;
+    Outcome outcome = IterativeTrainer::train(std::move(first.model), onward);
+    outcome.follow(first.restarts);
     return outcome;
   }
 
   std::unique_ptr<Ascent> begin(Model start, const Training& training,
                                 Random random) const override {
-    return (training.archive != nullptr ? averaging : stepwise)(std::move(start), training,
-                                                                schedule_, random);
+    return (training.archive != nullptr && training.goes_on ? averaging : stepwise)(
+        std::move(start), training, schedule_, random);
   }
 
   void conclude(Outcome& outcome, const Training& training) const override {

@@ -26,7 +26,8 @@ class LeapingAscent final : public Ascent {
   void step(Update& update) override {
     may_stop = false;
     if (landing_) {
-      may_stop = try_landing();
+      may_stop = try_landing(std::move(*landing_));
+      landing_.reset();
     } else if (before_.empty() || is_last_step || !leap()) {
       may_stop = !before_.empty();
       before_ = before_.empty() ? model.values() : std::vector<double>();
@@ -73,8 +74,7 @@ class LeapingAscent final : public Ascent {
     return true;
   }
 
-  bool try_landing() {
-    Landing landing = std::move(*std::exchange(landing_, {}));
+  bool try_landing(Landing landing) {
     Statistics statistics;
     double reached = log_zero;
     try {

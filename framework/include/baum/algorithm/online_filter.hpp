@@ -12,7 +12,7 @@ class OnlineFilter {
   /// of its steps, by inner state. Throws ImpossibleSequence.
   void extend(const Problem& problem, std::size_t sequence,
               const std::function<void(std::size_t, std::span<const double>)>& sink);
-  /// Those of the latest step as logarithms, less a constant.
+  /// Those of the latest step as logarithms.
   std::span<const double> logs() const { return logs_; }
 
  private:

@@ -40,7 +40,7 @@ StepValues filtered_values(const Problem& problem, const Inference& inference);
 /// Filtered marginals are right to rounding above this. Below it, use their logarithms.
 inline constexpr double trusted_marginal = 0x1p-200;
 
-/// Those logarithms, less a constant for each step: a row per step. It is some ten times slower.
+/// Those logarithms, with a row per step. It is some ten times slower.
 Matrix filtered_logs(const Problem& problem, std::size_t sequence);
 
 /// Each state's incoming edges, with or without covariates. It serves one thread.

@@ -110,6 +110,8 @@ class Collector {
   /// Instead of `finish`: gives up the steps that have come since the last call, if any, and
   /// forgets them. With `forgets_names`, a sequence that returns later counts as a new one.
   std::optional<Arrivals> drain(bool forgets_names = false);
+  /// After an error in a step, so that `drain` can give up those before it.
+  void drop_unfinished_step();
   /// Has `action` called, between steps, whenever about so many bytes are held.
   void when_holding(std::size_t bytes, std::function<void()> action);
   /// For each symbolic column, its symbols in the order in which they came; none if they were

@@ -80,7 +80,7 @@ class Symbols {
   void set(std::size_t index, Symbol symbol) { write(index, {&symbol, 1}); }
   void write(std::size_t first, std::span<const Symbol> symbols);
   void reserve(std::size_t size);
-  /// Appends missing symbols until there are `size` in all.
+  /// Appends missing symbols, or drops the last ones, until there are `size` in all.
   void pad_to(std::size_t size);
 
  private:

@@ -33,6 +33,7 @@ struct Setup {
   std::unique_ptr<Inference> inference;
   std::unique_ptr<Decoder> decoder;
   std::unique_ptr<Executor> executor;
+  Setting seed;
 };
 
 /// A complete model with its algorithms, from any config with a `model:` block.
