@@ -178,6 +178,8 @@ def main():
         for table in (trainers.passes, trainers.fits, trainers.leaps):
             if "trainers" in given.only:
                 table(rng("trainers"))
+        if "trainers" in given.only:
+            trainers.commands(program, folder, rng("trainers"))
         if "large-files" in given.only:
             trainers.large_files(program, folder, rng("large-files"))
         if "tables" in given.only:

@@ -4,8 +4,9 @@ import json
 
 import contenders
 import numpy as np
-from decoders import SHAPES
+from decoders import DECODERS, SHAPES
 from timing import figure, measure, print_header, print_row, race, timed
+from whole_commands import best_of
 from workloads import Workload
 
 import baum
@@ -85,9 +86,9 @@ def fits(rng):
             200,
         ),
         "the same 1.2 apart": (_truth(rng, _normal([0, 1.2, 2.4]), 0.8), 200, 200),
-        "6 states of 30 symbols, 10,000 × 50": (
+        "6 states of 30 symbols, 4,000 × 50": (
             _truth(rng, _symbols(rng, 6, 30, 1), 0.6),
-            10_000,
+            4_000,
             50,
         ),
         "4 states of 20 symbols, 6 × 50": (_truth(rng, _symbols(rng, 4, 20, 0.5), 0.85), 6, 50),
@@ -153,6 +154,25 @@ def leaps(rng):
             f"{np.median(leaping / plain):.2f}",
         )
         print_row(name, *cells, str(np.isinf(leaping).sum()))
+
+
+def commands(program, folder, rng):
+    title = "Whole commands, in ms: `decode` to segments, and `run` for up to 10 iterations."
+    print_header(title, "steps", *DECODERS, "fixed_lag on a stream", *TRAINERS)
+    for shape in SHAPES[:2]:
+        work = Workload(shape, rng)
+        contenders.our_model(work, 1).save(folder / "model.yaml")
+        np.savetxt(folder / "x.txt", work.x.T, "%.6g")
+        start = f"{program} {{}} --threads 1 --quiet".format
+        decode = "decode model.yaml {} --format segments 'decoder={}'".format
+        fit = "run model.yaml data.train=x.txt --out run --replace trainer={}"
+        lines = [
+            *(decode("x.txt", json.dumps(decoder)) for decoder in DECODERS.values()),
+            decode("- < x.txt", "fixed_lag"),
+            *(fit.format(name) + " trainer.max_iterations=10" for name in TRAINERS),
+        ]
+        seconds = (best_of(3, ["sh", "-c", start(line)], folder)[0] for line in lines)
+        print_row(f"{shape.steps:,}", *(figure(1e3 * own) for own in seconds))
 
 
 def large_files(program, folder, rng):
