@@ -167,6 +167,13 @@ void IterativeTrainer::race(std::span<Attempt*> ranked, std::size_t horizon,
   } while (!std::ranges::all_of(kept, &Attempt::is_finished));
 }
 
+Outcome IterativeTrainer::go_on(Outcome earlier, Training training) const {
+  training.goes_on = true;
+  Outcome outcome = IterativeTrainer::train(std::move(earlier.model), training);
+  outcome.follow(earlier.restarts);
+  return outcome;
+}
+
 Outcome IterativeTrainer::train(Model model, const Training& training) const {
   const Problem problem(model, training.data, training.executor);
   const bool is_searching = !training.goes_on && restarts_ == 0 && model.needs_guesses();

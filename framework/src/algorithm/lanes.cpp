@@ -162,9 +162,7 @@ void Lanes::add_log_divisors(std::size_t first_step, std::size_t end_step, PerLa
 void Lanes::accumulate(std::size_t first_step, ConstTile weights, Statistics& statistics) {
   if (!outer_.empty()) {
     const Tile folded = outer_table_.flat_tile(problem_->model.states().size(), weights.columns);
-    folded.fill(0);
-    for (std::size_t inner = 0; inner < outer_.size(); ++inner)
-      add_rows(weights.band(inner, 1), &folded(outer_[inner], 0));
+    fold_inner_rows(problem_->model.transition(), weights, folded);
     weights = folded;
   }
   problem_->model.emission().accumulate(observations_.at(first_step, weights.columns / width_),

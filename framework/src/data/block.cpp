@@ -20,14 +20,21 @@ std::size_t adjacent_reals(std::span<const Column> columns) {
   return count;
 }
 
-}  // namespace
-
-void append_rows(const Column& from, const Sequence& rows, Column& to) {
+void append_column(const Column& from, const Sequence& rows, Column& to) {
   to.has_missing |= from.has_missing;
   if (from.is_symbolic()) return to.symbols.append(from.symbols.unpacked(rows.first, rows.length));
   const Numbers numbers = from.numbers();
   for (std::size_t row = rows.first; row < rows.first + rows.length; ++row)
     to.reals.push_back(numbers[row]);
+}
+
+}  // namespace
+
+void append_rows(std::span<const Column> from, const Sequence& rows, std::vector<Column>& to) {
+  for (std::size_t index = 0; index < from.size(); ++index) {
+    if (index == to.size()) to.push_back({from[index].spec});
+    append_column(from[index], rows, to[index]);
+  }
 }
 
 void Blocks::open(std::span<const Column> columns, std::span<const Sequence> lanes) {

@@ -21,9 +21,9 @@ class Sample {
 
   void add(const Dataset& data, std::size_t sequence, std::size_t first, std::size_t length) {
     const Sequence rows{data[sequence].first + first, length};
-    copy(data.observations(), rows, storage_.observations);
-    copy(data.covariates(), rows, storage_.covariates);
-    copy(data.labels(), rows, storage_.labels);
+    append_rows(data.observations(), rows, storage_.observations);
+    append_rows(data.covariates(), rows, storage_.covariates);
+    append_rows(data.labels(), rows, storage_.labels);
     storage_.sources.push_back(
         {first == 0 ? data.name(sequence) : cat(data.name(sequence), " from step ", first),
          data.position(sequence), lengths_.size()});
@@ -33,13 +33,6 @@ class Sample {
   Dataset finish() && { return {std::move(storage_), lengths_}; }
 
  private:
-  static void copy(std::span<const Column> from, const Sequence& rows, std::vector<Column>& to) {
-    for (std::size_t index = 0; index < from.size(); ++index) {
-      if (index == to.size()) to.push_back({from[index].spec});
-      append_rows(from[index], rows, to[index]);
-    }
-  }
-
   Dataset::Storage storage_;
   std::vector<std::size_t> lengths_;
   std::size_t steps_ = 0;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "baum/base/kernels.hpp"
+
 namespace baum {
 namespace {
 
@@ -98,6 +100,13 @@ void fold_inner_states(const Transition& transition, std::span<const double> inn
   }
   std::ranges::fill(out, 0);
   for (std::size_t state = 0; state < inner.size(); ++state) out[outer[state]] += inner[state];
+}
+
+void fold_inner_rows(const Transition& transition, const ConstTile& inner, const Tile& out) {
+  const std::span<const State> outer = transition.outer_states();
+  out.fill(0);
+  for (std::size_t state = 0; state < outer.size(); ++state)
+    add_rows(inner.band(state, 1), &out(outer[state], 0));
 }
 
 void Transition::forward(const ConstTile& in, const Block& covariates, const Tile& out) const {

@@ -101,11 +101,9 @@ void Smoother::smooth_through_anchor(std::size_t lag, Tile out) {
 }
 
 std::vector<std::size_t> Smoother::choose(ConstTile smoothed, std::span<State> out) {
-  if (const std::span<const State> outer = transition_.outer_states(); !outer.empty()) {
+  if (!transition_.outer_states().empty()) {
     const Tile folded = memory_[for_spare].tile(model_.states().size(), smoothed.columns);
-    folded.fill(0);
-    for (std::size_t inner = 0; inner < outer.size(); ++inner)
-      add_rows(smoothed.band(inner, 1), &folded(outer[inner], 0));
+    fold_inner_rows(transition_, smoothed, folded);
     smoothed = folded;
   }
   find_greatest_rows(smoothed, out.data());

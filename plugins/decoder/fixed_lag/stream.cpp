@@ -8,28 +8,18 @@ Past Stream::past(Blocks& covariates) const {
           [this] { return as_tile(std::span(logs_), kept_); }};
 }
 
-void Stream::keep_covariates(const Problem& problem, std::size_t sequence) {
-  const std::span<const Column> columns = problem.data.covariates();
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    if (index == covariates_.size()) covariates_.push_back({columns[index].spec});
-    append_rows(columns[index], problem.data[sequence], covariates_[index]);
-  }
-}
-
 void Stream::forget(std::size_t steps) {
   const auto values = static_cast<std::ptrdiff_t>(steps * (filtered_.size() / kept_));
   filtered_.erase(filtered_.begin(), filtered_.begin() + values);
   logs_.erase(logs_.begin(), logs_.begin() + values);
   kept_ -= steps;
-  for (Column& column : covariates_) {
-    Column rest{column.spec};
-    append_rows(column, {steps, kept_}, rest);
-    column = std::move(rest);
-  }
+  std::vector<Column> rest;
+  append_rows(covariates_, {steps, kept_}, rest);
+  covariates_ = std::move(rest);
 }
 
 void Stream::extend(const Problem& problem, std::size_t sequence, std::vector<State>& decided) {
-  keep_covariates(problem, sequence);
+  append_rows(problem.data.covariates(), problem.data[sequence], covariates_);
   filter_.extend(problem, sequence, [&](std::size_t /*step*/, std::span<const double> marginals) {
     filtered_.insert(filtered_.end(), marginals.begin(), marginals.end());
     logs_.insert(logs_.end(), filter_.logs().begin(), filter_.logs().end());

@@ -15,7 +15,6 @@ class Stream final : public OnlineDecoder::Decoding {
   bool finish(const Model& model, std::vector<State>& decided) override;
 
  private:
-  void keep_covariates(const Problem& problem, std::size_t sequence);
   void forget(std::size_t steps);
   Past past(Blocks& covariates) const;
 

@@ -173,12 +173,7 @@ class Gibbs final : public IterativeTrainer {
   }
 
   Outcome train(Model model, const Training& training) const override {
-    Outcome started = starter_->train(std::move(model), training);
-    Training onward = training;
-    onward.goes_on = true;
-    Outcome outcome = IterativeTrainer::train(std::move(started.model), onward);
-    outcome.follow(started.restarts);
-    return outcome;
+    return go_on(starter_->train(std::move(model), training), training);
   }
 
   std::unique_ptr<Ascent> begin(Model start, const Training& training,

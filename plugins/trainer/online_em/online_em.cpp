@@ -47,12 +47,7 @@ class OnlineEm final : public IterativeTrainer {
       return continued(std::move(model), training, schedule_, max_iterations() > 0);
     Outcome first = IterativeTrainer::train(std::move(model), training);
     if (training.archive == nullptr || training.goes_on) return first;
-
-    Training onward = training;
-    onward.goes_on = true;
-    Outcome outcome = IterativeTrainer::train(std::move(first.model), onward);
-    outcome.follow(first.restarts);
-    return outcome;
+    return go_on(std::move(first), training);
   }
 
   std::unique_ptr<Ascent> begin(Model start, const Training& training,

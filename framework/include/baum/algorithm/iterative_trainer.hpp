@@ -44,6 +44,8 @@ class IterativeTrainer : public Trainer {
 
  protected:
   std::size_t max_iterations() const { return max_iterations_; }
+  /// Runs the loop on from the model of `earlier`, as a further stage of that fit.
+  Outcome go_on(Outcome earlier, Training training) const;
 
  private:
   class Attempt;

@@ -56,7 +56,8 @@ struct Sequence {
   std::size_t id = 0;  ///< Its place in the data as read, which a subset keeps.
 };
 
-void append_rows(const Column& from, const Sequence& rows, Column& to);
+/// Copies `rows` of each column to the end of its like in `to`, which may start empty.
+void append_rows(std::span<const Column> from, const Sequence& rows, std::vector<Column>& to);
 
 /// Unpacks stored columns into blocks, a stretch at a time. It serves one thread.
 class Blocks {

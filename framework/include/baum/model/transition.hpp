@@ -112,5 +112,7 @@ class Transition : public ModelPart {
 /// Sums a row of values by inner state into `out`, by the user's states.
 void fold_inner_states(const Transition& transition, std::span<const double> inner,
                        std::span<double> out);
+/// The same for a table with a row for each inner state. The transition must have inner states.
+void fold_inner_rows(const Transition& transition, const ConstTile& inner, const Tile& out);
 
 }  // namespace baum
