@@ -3,6 +3,7 @@ project(Baum VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Hidden Markov models, asse
 
 option(BAUM_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(BAUM_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
+option(BAUM_WITH_MPI "Build the mpi executor, if MPI is found" ON)
 option(BAUM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -28,6 +29,17 @@ function(baum_use_highway target)
   # lengthen the build.
   target_compile_definitions(${target} PRIVATE
     "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
+endfunction()
+
+# Parses the standard headers once, for all the targets that have the same flags as `donor`.
+function(baum_precompile target donor)
+  if(NOT target STREQUAL donor)
+    target_precompile_headers(${target} REUSE_FROM ${donor})
+  else()
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <deque>
+      <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <random> <set> <span>
+      <string> <unordered_map> <variant> <vector>)
+  endif()
 endfunction()
 
 add_subdirectory(framework)

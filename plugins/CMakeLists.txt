@@ -1,8 +1,18 @@
 add_custom_target(baum_plugins)
 
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(plugin_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_compile_features(plugin_headers PRIVATE cxx_std_20)
+set_target_properties(plugin_headers PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+baum_precompile(plugin_headers plugin_headers)
+
 # A component is one file, <kind>/<name>.cpp, or one folder, <kind>/<name>/.
 file(GLOB components CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   decoder/* emission/* executor/* inference/* reader/* trainer/* transition/*)
+if(NOT MPI_CXX_FOUND)
+  list(REMOVE_ITEM components executor/mpi.cpp)
+endif()
 foreach(component IN LISTS components)
   string(REGEX REPLACE "^(.+)/([^.]+).*" "\\1_\\2" target ${component})
   if(component MATCHES "\\.cpp$")
@@ -16,7 +26,8 @@ foreach(component IN LISTS components)
   endif()
   set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/baum/plugins)
   set_target_properties(${target} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH "$ORIGIN/../..")
+    DEFINE_SYMBOL "" LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH "$ORIGIN/../..")
+  baum_precompile(${target} plugin_headers)
   add_dependencies(baum_plugins ${target})
   install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/baum/plugins)
   install(FILES ${folder}/${target}.manifest DESTINATION ${CMAKE_INSTALL_LIBDIR}/baum/plugins)
@@ -27,6 +38,9 @@ foreach(target decoder_beam decoder_viterbi emission_gaussian inference_scaled t
 endforeach()
 target_link_libraries(emission_gaussian PRIVATE Eigen3::Eigen)
 target_link_libraries(executor_threads PRIVATE TBB::tbb)
+if(MPI_CXX_FOUND)
+  target_link_libraries(executor_mpi PRIVATE MPI::MPI_CXX)
+endif()
 target_link_libraries(trainer_online_em PRIVATE Boost::headers)
 target_link_libraries(transition_graph PRIVATE Boost::graph)
 target_link_libraries(reader_table PRIVATE ${CSV_LIBRARY})

@@ -36,6 +36,7 @@ target_compile_definitions(baum_tests PRIVATE
 target_link_libraries(baum_tests PRIVATE
   Baum::baum GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
 baum_use_highway(baum_tests)
+target_precompile_headers(baum_tests PRIVATE <gmock/gmock.h> <filesystem> <nlohmann/json.hpp> <random>)
 set_target_properties(baum_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 gtest_discover_tests(baum_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

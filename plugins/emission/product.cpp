@@ -75,11 +75,10 @@ class Product final : public Copyable<Product, Composite>, public KnownMoments, 
 
   void tell_parts_apart(const WeightedData& data, Random& random) override {
     for (std::size_t part = 0; part < parts_.size(); ++part) {
-      const auto for_each = [&](const WeightedData::Visit& visit) {
-        data.for_each(
-            [&](const Block& block, ConstTile weights) { visit(share(block, part), weights); });
+      const auto own = [&](const VisitWeighted& visit) {
+        data([&](const Block& block, ConstTile weights) { visit(share(block, part), weights); });
       };
-      parts_[part]->tell_parts_apart({for_each, data.sum_over_processes}, random);
+      parts_[part]->tell_parts_apart(own, random);
     }
   }
 

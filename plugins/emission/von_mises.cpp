@@ -45,7 +45,7 @@ class VonMises final : public Copyable<VonMises, ExponentialFamily> {
  private:
   // Wide enough for either usual range, however rounded, and narrow enough to catch degrees.
   ColumnSpec support() const override {
-    return {.least = -6.3, .most = 6.3, .advice = "angles are in radians"};
+    return {.least = -6.3, .most = 6.3, .period = turn, .advice = "angles are in radians"};
   }
 
   void describe(std::span<const double> angles, Tile features) const override {

@@ -21,6 +21,11 @@ class BatchAscent final : public Ascent {
     }
   }
 
+  bool keep(Snapshot& snapshot) override {
+    snapshot.keep(statistics_);
+    return true;
+  }
+
  private:
   Statistics expect() {
     Statistics statistics = expect_everywhere(model, training_.data, training_);

@@ -37,12 +37,13 @@ class Supervised final : public Trainer {
   Outcome train(Model model, const Training& training) const override {
     const Dataset& data = training.data;
     if (data.labels().empty()) {
-      throw InputError(data.position(0).at(0),
+      throw InputError(training.overview().position(0).at(0),
                        "supervised needs labels; name their column with data.labels");
     }
     const Stopwatch stopwatch;
     Random random = training.random;
-    if (!training.goes_on) model = seed_from_labels({model, data, training.executor}, random);
+    if (!training.goes_on)
+      model = seed_from_labels({model, training.overview(), training.executor}, random);
     const Update update = update_fully(model, smoothing_, [&](const Model& current) {
       Statistics counts = count_paths({current, data, training.executor},
                                       std::bind_front(labels_of, std::cref(data)));

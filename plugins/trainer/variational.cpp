@@ -34,6 +34,11 @@ class BoundAscent final : public Ascent {
 
   double objective() const override { return bound_; }
 
+  bool keep(Snapshot& snapshot) override {
+    snapshot.keep(expected_, believed_, bound_);
+    return true;
+  }
+
   void finish(Outcome& outcome) override {
     if (draws_ == 0 || bound_ == log_zero) return;
     Draws& draws = outcome.draws.emplace(outcome.model, 1, draws_);

@@ -21,6 +21,11 @@ class HardAscent final : public Ascent {
 
   double objective() const override { return counts_.log_likelihood() + model.log_prior(); }
 
+  bool keep(Snapshot& snapshot) override {
+    snapshot.keep(counts_);
+    return true;
+  }
+
  private:
   void align() {
     const Problem problem(model, training_.data, training_.executor);

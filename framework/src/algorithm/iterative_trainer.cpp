@@ -1,126 +1,22 @@
 #include "baum/algorithm/iterative_trainer.hpp"
 
-#include <cmath>
 #include <deque>
-#include <exception>
 
-#include "baum/algorithm/seeding.hpp"
-#include "baum/base/log.hpp"
+#include "algorithm/attempt.hpp"
 
 namespace baum {
 namespace {
 
 constexpr std::size_t default_restarts = 16;
 constexpr std::size_t most_default_restarts = 96;
-constexpr std::size_t noisy_patience = 3;
-/// A fall of the objective within this share of its size may be rounding.
-constexpr double rounding_share = 1e-9;
 
 /// Iterations before the first restarts are dropped: many where they cost next to nothing.
-std::size_t first_round(const Model& model, const Training& training) {
-  auto work = static_cast<double>(training.data.steps() * model.states().size());
-  training.executor.sum_over_processes({&work, 1});
+std::size_t first_round(const Attempt::Rules& rules) {
+  const double work = rules.steps * static_cast<double>(rules.model.states().size());
   return static_cast<std::size_t>(std::clamp(1e6 / work, 12.0, 500.0));
 }
 
 }  // namespace
-
-/// One restart, which can be advanced a round at a time.
-class IterativeTrainer::Attempt {
- public:
-  Attempt(const IterativeTrainer& trainer, const Problem& problem, const Training& training,
-          std::size_t index)
-      : trainer_(&trainer), problem_(&problem), training_(&training), index_(index) {}
-
-  /// Runs until it stops or has made `horizon` iterations. Its failure ends it alone.
-  void advance(std::size_t horizon, Progress& progress) {
-    try {
-      if (!is_finished() && !ascent_) timed([this] { start(); });
-      while (!is_finished() && iterations() < horizon) {
-        ascent_->is_last_step = iterations() + 1 == trainer_->max_iterations_;
-        timed([this] { ascent_->step(update_ = {}); });
-        progress.advance(1, cat("log-likelihood ", decimals(ascent_->log_likelihood, 2)));
-      }
-    } catch (const std::runtime_error& error) {
-      log_detail(cat("restart ", index_, " failed: ", error.what()));
-      failure_ = std::current_exception();
-      record_.stop_reason = "failed";
-    }
-  }
-
-  bool is_finished() const { return !record_.stop_reason.empty(); }
-  std::size_t floors() const { return update_.floored.size(); }
-
-  /// Lower is better. A spike on a repeated value has a high likelihood and no meaning, so the
-  /// floors that bind count before the objective does.
-  auto rank() const {
-    const double objective = failure_ ? 0 : record_.history.back().objective;
-    return std::tuple(failure_ != nullptr, floors(), -objective, index_);
-  }
-
-  Restart record() const {
-    return {is_finished() ? record_.stop_reason : "dropped", record_.history, floors()};
-  }
-
-  Outcome win(std::vector<Restart> restarts) {
-    if (failure_) std::rethrow_exception(failure_);
-    Outcome outcome{std::move(ascent_->model), std::move(restarts), index_, update_};
-    ascent_->finish(outcome);
-    return outcome;
-  }
-
- private:
-  std::size_t iterations() const { return record_.history.size() - 1; }
-
-  void start() {
-    Random random = training_->random.child(index_);
-    Model seeded = training_->goes_on ? problem_->model : seed_model(*problem_, index_, random);
-    ascent_ = trainer_->begin(std::move(seeded), *training_, random);
-  }
-
-  template <typename Work>
-  void timed(const Work& work) {
-    const Stopwatch stopwatch;
-    work();
-    seconds_ += stopwatch.seconds();
-    const double objective = ascent_->objective();
-    if (!std::isfinite(objective) && !(objective == log_zero && record_.history.empty()))
-      throw std::runtime_error("the objective is not finite");
-    record_.history.push_back(
-        {record_.history.size(), ascent_->log_likelihood, objective, seconds_});
-    log_detail(cat("restart ", index_, ", iteration ", iterations(), ": ", exact(objective)));
-    if (ascent_->may_stop && objective > log_zero) record_.stop_reason = judge(objective);
-    if (!is_finished() && iterations() >= trainer_->max_iterations_)
-      record_.stop_reason = "max_iterations";
-  }
-
-  /// Why to stop now; empty to go on.
-  std::string judge(double objective) {
-    // Smoothed updates settle where they will, so there any change counts as progress.
-    const bool may_wander = update_.may_fall && trainer_->is_monotone();
-    const double gain = may_wander ? std::abs(objective - best_) : objective - best_;
-    best_ = may_wander ? objective : std::max(best_, objective);
-    stalls_ = gain < trainer_->tolerance_ && !update_.unfinished ? stalls_ + 1 : 0;
-    if (trainer_->tolerance_ > 0) {
-      const double size = std::abs(objective) + static_cast<double>(training_->data.steps());
-      if (trainer_->is_monotone() && gain < -rounding_share * size) return "objective_fell";
-      if (stalls_ >= (trainer_->is_monotone() ? 1 : noisy_patience)) return "converged";
-    }
-    return "";
-  }
-
-  const IterativeTrainer* trainer_;
-  const Problem* problem_;
-  const Training* training_;
-  std::size_t index_;
-  std::unique_ptr<Ascent> ascent_;
-  Update update_;
-  Restart record_;
-  std::exception_ptr failure_;
-  double best_ = log_zero;
-  std::size_t stalls_ = 0;
-  double seconds_ = 0;
-};
 
 Ascent::~Ascent() = default;
 
@@ -175,7 +71,14 @@ Outcome IterativeTrainer::go_on(Outcome earlier, Training training) const {
 }
 
 Outcome IterativeTrainer::train(Model model, const Training& training) const {
-  const Problem problem(model, training.data, training.executor);
+  const Attempt::Rules rules{
+      *this,
+      model,
+      training,
+      training.checkpoints.next_stage(),
+      max_iterations_,
+      tolerance_,
+      total_of(training.executor, static_cast<double>(training.data.steps()))};
   const bool is_searching = !training.goes_on && restarts_ == 0 && model.needs_guesses();
   const std::size_t count = is_searching       ? default_restarts
                             : training.goes_on ? 1
@@ -194,9 +97,9 @@ Outcome IterativeTrainer::train(Model model, const Training& training) const {
   };
   do {
     for (std::size_t added = 0; added < count; ++added) {
-      ranked.push_back(&attempts.emplace_back(*this, problem, training, attempts.size()));
+      ranked.push_back(&attempts.emplace_back(rules, attempts.size()));
     }
-    race(std::span(ranked).last(count), first_round(model, training), training.executor);
+    race(std::span(ranked).last(count), first_round(rules), training.executor);
     std::ranges::sort(ranked, {}, &Attempt::rank);
   } while (are_too_few_sound());
 

@@ -21,8 +21,6 @@ std::string explain(const std::string& name, bool has_labels, std::size_t step, 
 
 }  // namespace
 
-Executor::~Executor() = default;
-
 Problem::Problem(const Model& problem_model, const Dataset& problem_data,
                  const Executor& problem_executor)
     : model(problem_model), data(problem_data), executor(problem_executor) {

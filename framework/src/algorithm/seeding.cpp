@@ -100,7 +100,7 @@ bool should_guess_states(const Emission& emission, std::size_t restart) {
                                     !std::ranges::all_of(tables, &Parameter::given));
 }
 
-void for_each_guess(const Problem& problem, Guess& guess, const WeightedData::Visit& visit) {
+void for_each_guess(const Problem& problem, Guess& guess, const VisitWeighted& visit) {
   const Emission& emission = problem.model.emission();
   const std::size_t block_steps = std::max<std::size_t>(256, emission.preferred_block());
   Matrix table(emission.states().size(), block_steps);
@@ -119,11 +119,9 @@ void for_each_guess(const Problem& problem, Guess& guess, const WeightedData::Vi
 void seed_emission(Emission& emission, const Problem& problem, const Plan& plan, Random& random,
                    bool guesses_states) {
   std::optional<Guess> guess;
-  const WeightedData data{
-      [&](const WeightedData::Visit& visit) {
-        for_each_guess(problem, guess ? *guess : guess.emplace(problem, plan, random), visit);
-      },
-      std::bind_front(&Executor::sum_over_processes, &problem.executor)};
+  const WeightedData data = [&](const VisitWeighted& visit) {
+    for_each_guess(problem, guess ? *guess : guess.emplace(problem, plan, random), visit);
+  };
   const std::vector<Parameter*> parameters = emission.parameters();
   std::vector<bool> was_frozen;
   for (Parameter* parameter : parameters) {
@@ -131,12 +129,11 @@ void seed_emission(Emission& emission, const Problem& problem, const Plan& plan,
   }
   if (guesses_states) {
     std::vector<double> statistics(emission.statistics_size());
-    data.for_each([&](const Block& block, ConstTile weights) {
+    data([&](const Block& block, ConstTile weights) {
       emission.accumulate(block, weights, statistics);
     });
-    data.sum_over_processes(statistics);
-    Update ignored;
-    emission.update(statistics, ignored);
+    Update update{.least_count = unseen_count};  // the data may be a sample
+    emission.update(statistics, update);
     emission.refresh();
   }
   emission.tell_parts_apart(data, random);

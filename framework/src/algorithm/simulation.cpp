@@ -103,6 +103,19 @@ class Emitter {
 
 void sample(const Model& model, std::size_t sequences, std::size_t length, Random& random,
             const std::function<void(const Sampled&)>& sink, const Dataset* covariates) {
+  Progress progress("sampling", static_cast<double>(sequences) * static_cast<double>(length));
+  const auto pass_on = [&](const Sampled& piece) {
+    sink(piece);
+    progress.advance(static_cast<double>(piece.states.size()));
+  };
+  sample(
+      model, sequences, [=](std::size_t /*sequence*/) { return length; }, random, pass_on,
+      covariates);
+}
+
+void sample(const Model& model, std::size_t sequences,
+            const std::function<std::size_t(std::size_t)>& length_of, Random& random,
+            const std::function<void(const Sampled&)>& sink, const Dataset* covariates) {
   model.require_complete();
   const Names given_names = Collector(model.covariate_request()).covariates();
   for (const ColumnSpec& spec : model.emission().columns({})) {
@@ -115,19 +128,18 @@ void sample(const Model& model, std::size_t sequences, std::size_t length, Rando
     throw InputError(covariates->position(0).at(0), cat("the covariates have ", future.sequences(),
                                                         " sequences, for a sample of ", sequences));
   }
-  Progress progress("sampling", static_cast<double>(sequences) * static_cast<double>(length));
   Emitter emitter(model);
   Sampled piece;
   std::vector<double> given;
   const auto emit = [&] {
     emitter.fill(piece, std::exchange(given, {}), random);
     sink(piece);
-    progress.advance(static_cast<double>(piece.states.size()));
     piece = {};
   };
 
   Walker walker(model.transition());
   for (std::size_t sequence = 0; sequence < sequences; ++sequence) {
+    const std::size_t length = length_of(sequence);
     future.open(sequence, length);
     State state = walker.first(random);
     for (std::size_t step = 0; step < length && state != ended; ++step) {

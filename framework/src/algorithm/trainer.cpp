@@ -25,7 +25,7 @@ void require_transitions(const Model& model, const Training& training) {
     return;
   }
   throw InputError(
-      data.position(0).at(0),
+      training.overview().position(0).at(0),
       "every sequence is one step long, so there are no transitions to learn from. To "
       "read a text file's lines as one sequence, set data.join_lines=true; in a table, "
       "check data.sequence; to split words into letters, set data.split=characters");
@@ -34,11 +34,12 @@ void require_transitions(const Model& model, const Training& training) {
 /// Each further stage is recorded as one more restart.
 void train_while_growing(const Trainer& trainer, Training training, Outcome& outcome) {
   training.goes_on = true;
-  // Over several processes this is an upper bound, which they all agree on.
-  auto longest = static_cast<double>(
-      std::ranges::max(training.data.sequences(), {}, &Sequence::length).length);
-  training.executor.sum_over_processes({&longest, 1});
-  while (outcome.model.transition().grow(static_cast<std::size_t>(longest))) {
+  std::size_t longest = 0;
+  for (const Sequence& sequence : training.data.sequences())
+    longest = std::max(longest, sequence.length);
+  for (const std::string& bytes : training.executor.exchange(to_bytes(longest)))
+    longest = std::max(longest, from_bytes<std::size_t>(bytes));
+  while (outcome.model.transition().grow(longest)) {
     outcome.model.refresh();
     const std::vector<Restart> earlier = std::move(outcome.restarts);
     outcome = trainer.train(std::move(outcome.model), training);
@@ -111,7 +112,7 @@ Trainer::~Trainer() = default;
 Outcome fit(const Trainer& trainer, Model model, const Training& training) {
   if (trainer.learns()) {
     if (training.memory.is_null()) require_transitions(model, training);
-    model.adapt(training.data);
+    model.adapt(training.overview());
   }
   model.require_complete();
   Outcome outcome = trainer.train(std::move(model), training);
@@ -127,15 +128,21 @@ Outcome fit(const Trainer& trainer, Model model, const Training& training) {
 }
 
 Statistics expect_everywhere(const Model& model, const Dataset& data, const Training& training) {
-  Statistics statistics = training.inference.expect({model, data, training.executor});
+  Statistics statistics;
+  together(training.executor, [&] {
+    statistics = data.size() == 0 ? Statistics(model)
+                                  : training.inference.expect({model, data, training.executor});
+  });
   training.executor.sum_over_processes(statistics.flat());
   return statistics;
 }
 
 double score_everywhere(const Model& model, const Dataset& data, const Training& training) {
-  double total = sum(training.inference.score({model, data, training.executor}));
-  training.executor.sum_over_processes({&total, 1});
-  return total;
+  double own = 0;
+  together(training.executor, [&] {
+    if (data.size() > 0) own = sum(training.inference.score({model, data, training.executor}));
+  });
+  return total_of(training.executor, own);
 }
 
 Update update_fully(Model& model, double default_pseudocount,

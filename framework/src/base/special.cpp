@@ -3,6 +3,7 @@
 #include <array>
 #include <boost/math/special_functions/bessel.hpp>
 #include <boost/math/special_functions/digamma.hpp>
+#include <boost/math/special_functions/erf.hpp>
 #include <boost/math/tools/minima.hpp>
 #include <boost/math/tools/toms748_solve.hpp>
 #include <cmath>
@@ -39,6 +40,15 @@ const std::array<double, 1024> small_log_factorials = [] {
 double digamma(double x) {
   namespace policies = boost::math::policies;
   return boost::math::digamma(x, policies::make_policy(policies::promote_double<false>()));
+}
+
+double normal_below(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
+
+double normal_quantile(double probability) {
+  namespace policies = boost::math::policies;
+  return -std::numbers::sqrt2 *
+         boost::math::erfc_inv(2 * probability,
+                               policies::make_policy(policies::promote_double<false>()));
 }
 
 double log_gamma_rise(double x, double gap) {

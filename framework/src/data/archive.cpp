@@ -1,6 +1,7 @@
 #include "baum/data/archive.hpp"
 
 #include "baum/base/log.hpp"
+#include "baum/data/excerpts.hpp"
 #include "data/sample.hpp"
 #include "data/spool.hpp"
 
@@ -18,6 +19,29 @@ void for_each_portion(const Dataset& data, const Archive* archive,
   if (archive == nullptr) return visit(data);
   for (std::size_t portion = 0; portion < archive->portions(); ++portion)
     visit(archive->load(portion));
+}
+
+Dataset share_of(const Intake& intake, std::size_t index, std::size_t count) {
+  if (count == 1 && !intake.archive) return intake.data;
+  const std::size_t steps = intake.archive ? intake.archive->steps() : intake.data.steps();
+  std::vector<std::size_t> own;
+  std::optional<Excerpts> copies;
+  std::size_t id = 0;
+  std::size_t before = 0;
+  for_each_portion(intake.data, intake.archive.get(), [&](const Dataset& portion) {
+    for (std::size_t sequence = 0; sequence < portion.size(); ++sequence, ++id) {
+      const std::size_t middle = before + portion[sequence].length / 2;
+      before += portion[sequence].length;
+      // The first share is never empty, since its process draws the report.
+      if ((id == 0 ? 0 : middle * count / steps) != index) continue;
+      if (intake.archive) {
+        (copies ? *copies : copies.emplace(id)).add(portion, sequence);
+      } else {
+        own.push_back(sequence);
+      }
+    }
+  });
+  return copies ? std::move(*copies).finish() : intake.data.subset(own);
 }
 
 Intake collect_within(std::size_t most_bytes, const Request& request, const Feed& feed,

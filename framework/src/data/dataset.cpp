@@ -30,7 +30,7 @@ Dataset::Dataset(Storage storage, std::span<const std::size_t> lengths) {
   sequences_.reserve(lengths.size());
   for (const std::size_t length : lengths) {
     if (length == 0) throw InputError(cat("sequence ", size(), " has no steps"));
-    sequences_.push_back({steps_, length, size()});
+    sequences_.push_back({steps_, length, storage.first_id + size()});
     steps_ += length;
   }
   for (auto* columns : {&storage.observations, &storage.covariates, &storage.labels}) {

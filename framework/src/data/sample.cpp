@@ -4,6 +4,7 @@
 #include <set>
 
 #include "baum/base/kernels.hpp"
+#include "baum/data/excerpts.hpp"
 
 namespace baum {
 namespace {
@@ -13,30 +14,6 @@ constexpr std::size_t most_sampled_steps = 250'000;
 constexpr std::size_t stretch_steps = 4096;
 constexpr std::size_t landmark_steps = 512;
 constexpr std::size_t landmarks_per_label = 8;
-
-/// Copies of some sequences, or of stretches of them.
-class Sample {
- public:
-  std::size_t steps() const { return steps_; }
-
-  void add(const Dataset& data, std::size_t sequence, std::size_t first, std::size_t length) {
-    const Sequence rows{data[sequence].first + first, length};
-    append_rows(data.observations(), rows, storage_.observations);
-    append_rows(data.covariates(), rows, storage_.covariates);
-    append_rows(data.labels(), rows, storage_.labels);
-    storage_.sources.push_back(
-        {first == 0 ? data.name(sequence) : cat(data.name(sequence), " from step ", first),
-         data.position(sequence), lengths_.size()});
-    steps_ += lengths_.emplace_back(length);
-  }
-
-  Dataset finish() && { return {std::move(storage_), lengths_}; }
-
- private:
-  Dataset::Storage storage_;
-  std::vector<std::size_t> lengths_;
-  std::size_t steps_ = 0;
-};
 
 /// A stretch of `landmark_steps` in a sequence.
 struct Place {
@@ -117,7 +94,7 @@ class Landmarks {
   std::vector<std::vector<Place>> by_label_;
 };
 
-void add_landmarks(const Archive& archive, bool may_cut, Sample& sample) {
+void add_landmarks(const Archive& archive, bool may_cut, Excerpts& sample) {
   Landmarks landmarks;
   for (std::size_t portion = 0; portion < archive.portions(); ++portion)
     landmarks.survey(portion, archive.load(portion));
@@ -141,7 +118,7 @@ void add_landmarks(const Archive& archive, bool may_cut, Sample& sample) {
 
 Dataset sample_of(const Archive& archive, std::size_t most_bytes, Random& random, bool may_cut) {
   const std::size_t places = std::min(archive.portions(), most_sampled_portions);
-  Sample sample;
+  Excerpts sample;
   for (std::size_t place = 0; place < places; ++place) {
     Dataset portion = archive.load((2 * place + 1) * archive.portions() / (2 * places));
     const std::size_t row_bytes = bytes_held(portion.observations(), 1) + 1;

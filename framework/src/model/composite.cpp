@@ -29,6 +29,10 @@ void Composite::refresh() {
   for (const auto& part : parts_) part->refresh();
 }
 
+void Composite::keep(Snapshot& snapshot) {
+  for (const auto& part : parts_) part->keep(snapshot);
+}
+
 std::size_t Composite::preferred_block() const {
   std::size_t most = 0;
   for (const auto& part : parts_) most = std::max(most, part->preferred_block());

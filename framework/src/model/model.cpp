@@ -221,6 +221,12 @@ void Model::set_values(std::span<const double> values) {
   refresh();
 }
 
+void Model::keep(Snapshot& snapshot) {
+  for (const auto& named : named_parameters()) snapshot.keep(named.second->values);
+  snapshot.keep(*transition_, *emission_);
+  if (snapshot.is_restoring()) refresh();
+}
+
 bool Model::treats_states_alike() const {
   return transition_->treats_states_alike() && emission_->treats_states_alike();
 }
@@ -234,6 +240,21 @@ std::vector<std::size_t> Model::reordered_cells(std::span<const std::size_t> ord
     cells.insert(cells.end(), places.values.flat().begin(), places.values.flat().end());
   }
   return cells;
+}
+
+std::vector<double> Model::reordered_values(std::span<const std::size_t> order) const {
+  std::vector<double> before = values();
+  if (std::ranges::is_sorted(order) || !treats_states_alike()) return before;
+  std::vector<double> moved;
+  for (const std::size_t cell : reordered_cells(order)) moved.push_back(before[cell]);
+  std::size_t cell = 0;
+  for (const Named& named : parameters()) {
+    const Parameter& table = *named.second;
+    for (std::size_t own = 0; own < table.values.flat().size(); ++own, ++cell) {
+      if ((table.frozen || !table.allows(0, own)) && moved[cell] != before[cell]) return before;
+    }
+  }
+  return moved;
 }
 
 std::vector<std::size_t> Model::sort_states() {

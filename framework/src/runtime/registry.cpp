@@ -120,6 +120,15 @@ const std::deque<Registry::Library>& Registry::libraries() const {
   return libraries_;
 }
 
+std::vector<const Registry::Library*> Registry::used() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<const Library*> all;
+  for (const Library& library : libraries_) {
+    if (library.is_used) all.push_back(&library);
+  }
+  return all;
+}
+
 std::vector<const Offer*> Registry::offers(const std::string& kind) const {
   std::vector<const Offer*> found;
   for (const Match& match : select([&](const Offer& offer) { return offer.kind == kind; })) {
@@ -173,6 +182,10 @@ std::unique_ptr<Component> Registry::make_component(const std::string& kind, con
     type = Setting::text(default_type).placed(block.position());
   }
   const Offer& offer = find(kind, type);
+  {
+    const std::scoped_lock lock(mutex_);
+    select([&](const Offer& own) { return &own == &offer; }).front().first->is_used = true;
+  }
 
   Setting own = block.is_map() ? block : Setting::map().placed(block.position());
   own.erase("type");

@@ -15,6 +15,7 @@ class Gaussian : public Emission, public KnownMoments, public Conjugate {
 
   double mean(State state, std::size_t column) const final { return means_.values(state, column); }
   bool treats_states_alike() const final { return prior_.treats_states_alike(); }
+  void keep(Snapshot& snapshot) final { snapshot.keep(prior_, log_factors_); }
 
  protected:
   /// Sets the floors and any means that were not given. Returns each column's variance.

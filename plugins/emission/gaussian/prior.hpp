@@ -40,6 +40,8 @@ class Prior {
   /// never swamp a narrow state. `factors` are by state, or by state and column, or one for all.
   void relax(const Parameter& means, bool is_spread_frozen, std::span<const Factors> factors);
 
+  void keep(Snapshot& snapshot) { snapshot.keep(variances_, weight_); }
+
   static bool relaxes_in(const Update& update) {
     return update.posterior && update.posterior->use != Posterior::Use::draw;
   }

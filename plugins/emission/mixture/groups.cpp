@@ -31,7 +31,7 @@ Groups::Groups(const WeightedData& data, std::size_t states, std::size_t count, 
   const std::size_t room = points_per_group * count;
   std::vector<Matrix> kept(states);
   std::vector<std::size_t> seen(states);
-  data.for_each([&](const Block& observations, ConstTile weights) {
+  data([&](const Block& observations, ConstTile weights) {
     for (std::size_t n = 0; n < observations.size(); ++n) {
       const std::size_t state = likeliest(weights, n);
       if (seen[state]++ == 0) kept[state] = Matrix(room, observations.width());

@@ -113,14 +113,13 @@ class Mixture final : public Copyable<Mixture, Composite>, public KnownMoments {
       const Groups groups(data, states().size(), count(), random);
       std::vector<double> statistics(statistics_size());
       Scratch<double> memory;
-      data.for_each([&](const Block& observations, ConstTile weights) {
+      data([&](const Block& observations, ConstTile weights) {
         const Tile shares = memory.tile(count() * weights.rows, weights.columns);
         groups.share_out(observations, weights, shares);
         add_shares(observations, shares, statistics);
       });
-      data.sum_over_processes(statistics);
-      Update ignored;
-      update(statistics, ignored);
+      Update first{.least_count = unseen_count};
+      update(statistics, first);
       refresh();
     }
     for (const auto& part : parts_) part->tell_parts_apart(data, random);

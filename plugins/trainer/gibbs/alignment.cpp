@@ -3,23 +3,6 @@
 #include "baum/base/matching.hpp"
 
 namespace baum::gibbs {
-namespace {
-
-/// Whether taking each value from its place in `cells` leaves all that is fixed as it was.
-bool is_symmetry(const Model& model, std::span<const double> values,
-                 std::span<const std::size_t> cells) {
-  std::size_t cell = 0;
-  for (const Model::Named& named : model.parameters()) {
-    const Parameter& table = *named.second;
-    for (std::size_t own = 0; own < table.values.flat().size(); ++own, ++cell) {
-      if ((table.frozen || !table.allows(0, own)) && values[cells[cell]] != values[cell])
-        return false;
-    }
-  }
-  return true;
-}
-
-}  // namespace
 
 Alignment::Alignment(const Problem& problem, const std::vector<Paths>& paths)
     : is_labelled_(problem.model.states().size()) {
@@ -53,14 +36,7 @@ std::vector<double> Alignment::aligned(const Problem& problem,
     agreement(state, state) += all * is_labelled_[state] + 0.5 / static_cast<double>(states);
   }
 
-  std::vector<double> values = problem.model.values();
-  const std::vector<std::size_t> order = best_matching(agreement.tile());
-  if (std::ranges::is_sorted(order)) return values;
-  const std::vector<std::size_t> cells = problem.model.reordered_cells(order);
-  if (!is_symmetry(problem.model, values, cells)) return values;
-  std::vector<double> moved;
-  for (const std::size_t cell : cells) moved.push_back(values[cell]);
-  return moved;
+  return problem.model.reordered_values(best_matching(agreement.tile()));
 }
 
 }  // namespace baum::gibbs

@@ -74,6 +74,13 @@ class Sampling final : public Ascent {
 
   double objective() const override { return log_likelihood; }
 
+  bool keep(Snapshot& snapshot) override {
+    for (Chain& chain : chains_)
+      snapshot.keep(chain.model, chain.random, chain.counts, chain.totals);
+    snapshot.keep(draws_, sweeps_, drawn_likelihoods_);
+    return true;
+  }
+
   void finish(Outcome& outcome) override {
     if (sweeps_ == 0) return;
     outcome.draws = std::move(draws_);

@@ -9,7 +9,7 @@
 namespace baum::online {
 namespace {
 
-Update fresh_update() { return {.least_count = 1e-10}; }
+Update fresh_update() { return {.least_count = unseen_count}; }
 
 double score_all(const Model& model, const Training& training) {
   double total = 0;
@@ -18,10 +18,8 @@ double score_all(const Model& model, const Training& training) {
   return total;
 }
 
-double steps_everywhere(std::size_t steps, const Training& training) {
-  auto total = static_cast<double>(steps);
-  training.executor.sum_over_processes({&total, 1});
-  return total;
+double count_everywhere(std::size_t own, const Training& training) {
+  return total_of(training.executor, static_cast<double>(own));
 }
 
 std::size_t choose_batch_size(const Schedule& schedule, const Model& model, const Dataset& data) {
@@ -38,23 +36,23 @@ struct Average {
            const Schedule& schedule) {
     // A batch too small to move the average is not worth an update.
     constexpr double least_share = 1.0 / 64;
-    const std::size_t batch_size = choose_batch_size(schedule, model, data);
-    std::vector<std::size_t> batch;
-    for (std::size_t sequence = 0, steps = 0; sequence < data.size(); ++sequence) {
-      batch.push_back(sequence);
-      steps += data[sequence].length;
-      const bool is_full =
-          batch.size() >= batch_size && static_cast<double>(steps) >= least_share * seen;
-      if (!is_full && sequence + 1 < data.size()) continue;
-
-      const double added = steps_everywhere(std::exchange(steps, 0), training);
+    const std::size_t batch_size =
+        choose_batch_size(schedule, model, training.common != nullptr ? *training.common : data);
+    for (std::size_t sequence = 0;;) {
+      std::vector<std::size_t> batch;
+      std::size_t steps = 0;
+      while (sequence < data.size() &&
+             (batch.size() < batch_size || static_cast<double>(steps) < least_share * seen)) {
+        steps += data[batch.emplace_back(sequence++)].length;
+      }
+      const double added = count_everywhere(steps, training);
+      if (added == 0) return;
       const double scale_before = whole.value_or(seen) / seen;
       seen += added;
       const double scale = whole.value_or(seen) / seen;
       statistics.blend(scale / scale_before, scale,
                        expect_everywhere(model, data.subset(batch), training));
       model.update(statistics, update = fresh_update());
-      batch.clear();
     }
   }
 
@@ -75,7 +73,7 @@ class StepwiseAscent final : public Ascent {
         random_(random),
         order_(training.data.indices()),
         running_(expect_everywhere(model, training.data, training)),
-        scale_(count_steps(training) / steps_everywhere(training.data.steps(), training)) {
+        scale_(count_steps(training) / count_everywhere(training.data.steps(), training)) {
     log_likelihood = running_.log_likelihood();
     running_.blend(scale_, 0, running_);
   }
@@ -84,8 +82,11 @@ class StepwiseAscent final : public Ascent {
 
   void step(Update& update) override {
     const Dataset& data = training_.data;
-    const std::size_t batches = (data.size() - 1) / choose_batch_size(schedule_, model, data) + 1;
-    random_.shuffle(order_);
+    const auto sequences = static_cast<std::size_t>(count_everywhere(data.size(), training_));
+    const std::size_t batches =
+        (sequences - 1) / choose_batch_size(schedule_, model, training_.overview()) + 1;
+    // Each process has an order of its own, so a resumed fit shuffles again and keeps none.
+    for (++passes_; shuffles_ < passes_; ++shuffles_) random_.shuffle(order_);
     for (std::size_t batch = 0; batch < batches; ++batch) {
       // Batches differ by one sequence at most, so that no small remainder is blown up.
       const std::size_t first = batch * data.size() / batches;
@@ -101,6 +102,11 @@ class StepwiseAscent final : public Ascent {
     log_likelihood = score_everywhere(model, data, training_);
   }
 
+  bool keep(Snapshot& snapshot) override {
+    snapshot.keep(running_, updates_, passes_);
+    return true;
+  }
+
  private:
   const Training& training_;
   Schedule schedule_;
@@ -109,6 +115,8 @@ class StepwiseAscent final : public Ascent {
   Statistics running_;
   double scale_;  ///< From a sample up to all the data, so that a prior keeps its share.
   double updates_ = 0;
+  std::size_t passes_ = 0;
+  std::size_t shuffles_ = 0;
 };
 
 /// Each pass starts an average afresh, in which all that went before counts as much as the sample.
@@ -122,7 +130,7 @@ class AveragingAscent final : public Ascent {
         schedule_(schedule),
         random_(random),
         order_(training.archive->portions()),
-        sampled_(steps_everywhere(training.data.steps(), training)),
+        sampled_(count_everywhere(training.data.steps(), training)),
         average_{Statistics(model), sampled_, count_steps(training)} {
     std::iota(order_.begin(), order_.end(), 0);
     average_.statistics.blend(0, count_steps(training) / sampled_,
@@ -143,6 +151,11 @@ class AveragingAscent final : public Ascent {
       average_.add(training_.archive->load(portion), model, update, training_, schedule_);
     log_likelihood = score_all(model, training_);
     if (objective() < before + 1 && !is_last_step) exact_ = expect_all(model, training_);
+  }
+
+  bool keep(Snapshot& snapshot) override {
+    snapshot.keep(random_, order_, average_.statistics, exact_);
+    return true;
   }
 
  private:
@@ -169,7 +182,7 @@ std::unique_ptr<Ascent> averaging(Model start, const Training& training, const S
 
 Outcome continued(Model model, const Training& training, const Schedule& schedule, bool learns) {
   const Stopwatch stopwatch;
-  Memory memory = Memory::restore(training.memory, model, training.data);
+  Memory memory = Memory::restore(training.memory, model, training.overview());
   Average average{std::move(memory.statistics), memory.steps};
   Update update;
   for_each_portion(training.data, training.archive, [&](const Dataset& part) {
@@ -196,7 +209,7 @@ Statistics expect_all(const Model& model, const Training& training) {
 }
 
 double count_steps(const Training& training) {
-  return steps_everywhere(
+  return count_everywhere(
       training.archive != nullptr ? training.archive->steps() : training.data.steps(), training);
 }
 

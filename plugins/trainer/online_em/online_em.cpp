@@ -59,7 +59,7 @@ class OnlineEm final : public IterativeTrainer {
   void conclude(Outcome& outcome, const Training& training) const override {
     if (!outcome.memory.is_null()) return;
     const Memory memory{expect_all(outcome.model, training), count_steps(training),
-                        summarise_all(training.data)};
+                        summarise_all(training.overview())};
     outcome.memory = memory.save(outcome.model);
   }
 

@@ -37,6 +37,14 @@ class LeapingAscent final : public Ascent {
     update = update_;
   }
 
+  bool keep(Snapshot& snapshot) override {
+    bool has_leapt = landing_.has_value();
+    snapshot.keep(statistics_, update_, before_, longest_, has_leapt);
+    if (has_leapt && !landing_) landing_ = Landing{model};
+    if (landing_) snapshot.keep(landing_->model, landing_->update, landing_->length);
+    return true;
+  }
+
  private:
   /// An update of the point that was leapt to. Only that is a model whose sums can be trusted.
   struct Landing {

@@ -18,6 +18,7 @@ class Learner {
   void adapt(std::span<const ColumnSummary> columns);
   /// Returns the coefficients, with the row `to * states + from`.
   Matrix refresh(const Tables& tables);
+  void keep(Snapshot& snapshot) { snapshot.keep(trials_); }
   /// One column of features: 1 and the medians.
   Matrix centre() const;
 

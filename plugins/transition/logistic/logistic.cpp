@@ -86,6 +86,8 @@ class Logistic final : public Copyable<Logistic, Transition> {
     }
   }
 
+  void keep(Snapshot& snapshot) override { snapshot.keep(learner_); }
+
   void refresh() override { coefficients_ = learner_.refresh(tables_); }
 
   void successors(State from, const Block& covariates, std::vector<Edge>& edges) const override {

@@ -14,6 +14,7 @@ struct Draws {
   Draws(const Model& model, std::size_t chain_count, std::size_t each);
 
   std::size_t per_chain() const { return values.rows() / chains; }
+  void keep(Snapshot& snapshot) { snapshot.keep(values, iterations); }
 
   Matrix values;  ///< A row per draw, chain after chain, laid out as `Model::values` is.
   std::size_t chains;

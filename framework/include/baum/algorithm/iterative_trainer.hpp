@@ -16,6 +16,10 @@ class Ascent {
   /// Before the first step it may be `log_zero`, for none yet.
   virtual double objective() const { return log_likelihood + model.log_prior(); }
 
+  /// For checkpoints: keeps all that `step` changes, besides the members below, and returns true.
+  /// It restores into a newly begun ascent. Without it, an interrupted restart begins again.
+  virtual bool keep(Snapshot& /*snapshot*/) { return false; }
+
   /// Called on the restart that won, which may add to the outcome. That has taken `model`.
   virtual void finish(Outcome& /*outcome*/) {}
 
@@ -25,7 +29,10 @@ class Ascent {
   bool may_stop = true;       ///< While this is cleared, a lack of progress does not end the fit.
 };
 
-/// The one loop around every iterative algorithm: starting values, restarts, stopping and history.
+class Attempt;
+
+/// The one loop around every iterative algorithm: starting values, restarts, stopping, history
+/// and checkpoints.
 class IterativeTrainer : public Trainer {
  public:
   /// The keys that the loop reads, followed by the algorithm's `own`.
@@ -48,7 +55,6 @@ class IterativeTrainer : public Trainer {
   Outcome go_on(Outcome earlier, Training training) const;
 
  private:
-  class Attempt;
   void race(std::span<Attempt*> ranked, std::size_t horizon, const Executor& executor) const;
 
   std::size_t max_iterations_;

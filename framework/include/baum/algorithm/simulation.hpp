@@ -20,5 +20,9 @@ struct Sampled {
 /// each.
 void sample(const Model& model, std::size_t sequences, std::size_t length, Random& random,
             const std::function<void(const Sampled&)>& sink, const Dataset* covariates = nullptr);
+/// The same with `length_of(sequence)` for each.
+void sample(const Model& model, std::size_t sequences,
+            const std::function<std::size_t(std::size_t)>& length_of, Random& random,
+            const std::function<void(const Sampled&)>& sink, const Dataset* covariates = nullptr);
 
 }  // namespace baum

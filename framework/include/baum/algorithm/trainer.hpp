@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "baum/algorithm/checkpoints.hpp"
 #include "baum/algorithm/draws.hpp"
 #include "baum/algorithm/inference.hpp"
 #include "baum/data/archive.hpp"
@@ -11,7 +12,7 @@ namespace baum {
 
 /// What a trainer works with. It refers to the first three.
 struct Training {
-  const Dataset& data;
+  const Dataset& data;  ///< This process's share.
   const Inference& inference;
   const Executor& executor;
   Random random;
@@ -19,6 +20,12 @@ struct Training {
   /// All the data, if it was more than the trainer's `most_bytes`. Then `data` is a sample of it.
   const Archive* archive = nullptr;
   Setting memory;  ///< What an earlier fit left in its `Outcome::memory`.
+  /// With several processes: all their data, or a sample of it, the same in each.
+  const Dataset* common = nullptr;
+  Checkpoints checkpoints;
+
+  /// What to take scales and starting values from.
+  const Dataset& overview() const { return common != nullptr ? *common : data; }
 };
 
 /// The state of a fit after `iteration` updates.
@@ -34,6 +41,8 @@ struct Restart {
   std::vector<Iterate> history;
   std::size_t floors = 0;  ///< Values that a floor held up in its last update.
   bool goes_on = false;    ///< Whether it is a further stage of the fit, and no new start.
+
+  void keep(Snapshot& snapshot) { snapshot.keep(stop_reason, history, floors, goes_on); }
 };
 
 struct Outcome {

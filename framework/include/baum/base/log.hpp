@@ -3,10 +3,11 @@
 #include <chrono>
 #include <mutex>
 #include <string>
+#include <vector>
 
 namespace baum {
 
-enum class Verbosity { quiet, normal, verbose };
+enum class Verbosity { silent, quiet, normal, verbose };
 
 void set_verbosity(Verbosity verbosity);
 
@@ -17,6 +18,25 @@ void redirect_notices(void (*sink)(const std::string& message));
 void log_detail(const std::string& message);  ///< Shown only when verbose.
 void log_notice(const std::string& message);  ///< Hidden when quiet.
 void log_error(const std::string& message);
+
+/// While it lives, the notices of this thread come here and are not shown.
+class HeldNotices {
+ public:
+  HeldNotices();
+  HeldNotices(const HeldNotices&) = delete;
+  HeldNotices& operator=(const HeldNotices&) = delete;
+  ~HeldNotices();
+
+  /// Passes on those so far, and any later ones as they come. They are still recorded.
+  void pass_on();
+  const std::vector<std::string>& messages() const { return messages_; }
+
+ private:
+  friend void log_notice(const std::string& message);
+  HeldNotices* outer_;
+  std::vector<std::string> messages_;
+  bool passes_on_ = false;
+};
 
 class Stopwatch {
  public:
@@ -29,7 +49,8 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// A progress bar. It shows only on a terminal, and only once the work has proved slow.
+/// A progress bar. It shows only on a terminal, once the work has proved slow, and if no other was
+/// begun before it.
 class Progress {
  public:
   Progress(std::string activity, double total);
@@ -43,6 +64,7 @@ class Progress {
  private:
   std::string activity_;
   double total_;
+  bool is_outermost_;
   double done_ = 0;
   Stopwatch stopwatch_;
   double next_draw_ = 0.4;  ///< Seconds.

@@ -18,6 +18,9 @@ double digamma(double x);
 /// x.
 double log_gamma_rise(double x, double gap);
 double digamma_rise(double x, double gap);
+/// The probability that a standard normal lies below `x`, and its inverse.
+double normal_below(double x);
+double normal_quantile(double probability);
 /// exp(-x) times the modified Bessel function of order 0 or 1, for any x from 0 up.
 double scaled_bessel_i(int order, double x);
 

@@ -26,6 +26,10 @@ struct Intake {
 void for_each_portion(const Dataset& data, const Archive* archive,
                       const std::function<void(const Dataset&)>& visit);
 
+/// One of `count` runs of consecutive sequences that have about as many steps each. It may be
+/// empty.
+Dataset share_of(const Intake& intake, std::size_t index, std::size_t count);
+
 /// As `collect`, but what takes more than `most_bytes` goes to an archive; 0 sets no limit. With
 /// `may_cut`, the sample may take stretches of long sequences.
 Intake collect_within(std::size_t most_bytes, const Request& request, const Feed& feed,

@@ -42,6 +42,7 @@ struct ColumnSpec {
   static constexpr double above_zero = std::numeric_limits<double>::min();
   double least = std::numeric_limits<double>::lowest();
   double most = std::numeric_limits<double>::max();
+  double period = 0;   ///< If above 0, values that far apart are the same, as angles are.
   std::string advice;  ///< Ends the message about a value outside the support.
   Gaps gaps = Gaps::anywhere;
   std::shared_ptr<const RowRule> rule;

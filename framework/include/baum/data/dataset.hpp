@@ -24,6 +24,7 @@ class Dataset {
     std::vector<Column> labels;        ///< No column, or one whose symbols are states.
     std::vector<Source> sources;       ///< In order; may be left empty.
     bool knows_missing_reals = false;  ///< Whether numeric columns have `has_missing` set rightly.
+    std::size_t first_id = 0;          ///< Of the first sequence, where this is a part of the data.
   };
 
   /// `lengths` cuts the rows into consecutive sequences.

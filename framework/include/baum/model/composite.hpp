@@ -14,6 +14,7 @@ class Composite : public Emission {
 
   std::vector<Parameter*> parameters() override;
   void refresh() override;
+  void keep(Snapshot& snapshot) override;
   std::size_t preferred_block() const override;
   std::size_t statistics_size() const override;
   std::size_t free_parameters() const override;

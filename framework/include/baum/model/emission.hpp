@@ -5,12 +5,10 @@
 
 namespace baum {
 
-/// The training data with rough weights for the states, a block at a time.
-struct WeightedData {
-  using Visit = std::function<void(const Block& observations, ConstTile weights)>;
-  std::function<void(const Visit&)> for_each;  ///< It may be called again.
-  std::function<void(std::span<double>)> sum_over_processes;
-};
+/// Calls a visitor with the training data and rough weights for the states, a block at a time. It
+/// may be called again.
+using VisitWeighted = std::function<void(const Block& observations, ConstTile weights)>;
+using WeightedData = std::function<void(const VisitWeighted&)>;
 
 /// How each state produces observations. It sees flat blocks and knows nothing of sequences.
 ///

@@ -67,11 +67,15 @@ class Model {
   std::vector<double> values() const;
   /// Sets those that are not frozen, and refreshes.
   void set_values(std::span<const double> values);
+  /// All that training changes. It restores only into a copy of the model that it came from.
+  void keep(Snapshot& snapshot);
 
   /// Whether reordering the parameters is all that renumbering the states takes.
   bool treats_states_alike() const;
   /// Where each of `values()` would come from, if state `order[i]` became state i.
   std::vector<std::size_t> reordered_cells(std::span<const std::size_t> order) const;
+  /// `values()` in that order; or as they are, if that would move anything that is fixed.
+  std::vector<double> reordered_values(std::span<const std::size_t> order) const;
 
   /// Puts states that have no name, starting value or constraint in canonical order.
   /// Returns the former number of each state.

@@ -6,6 +6,7 @@
 
 #include "baum/base/component.hpp"
 #include "baum/base/options.hpp"
+#include "baum/base/snapshot.hpp"
 #include "baum/data/block.hpp"
 #include "baum/model/parameter.hpp"
 #include "baum/model/update.hpp"
@@ -41,6 +42,9 @@ class ModelPart : public Component {
   virtual void adapt(std::span<const ColumnSummary> columns) = 0;
   /// Called whenever parameters have changed, once all have values: rebuild what derives from them.
   virtual void refresh() {}
+  /// For checkpoints: whatever `update` changes besides the parameters, and `refresh` does not
+  /// rebuild. Few parts have any.
+  virtual void keep(Snapshot& /*snapshot*/) {}
 
   virtual std::size_t statistics_size() const = 0;
   /// The prior's share of the objective that `update` maximises under EM.

@@ -24,6 +24,9 @@ class Statistics {
   /// this = keep * this + weight * other.
   void blend(double keep, double weight, const Statistics& other);
   void add(const Statistics& other) { blend(1, 1, other); }
+  void keep(Snapshot& snapshot) {
+    snapshot.keep(emission_size_, moves_size_, inner_size_, values_);
+  }
 
  private:
   std::size_t emission_size_ = 0;

@@ -7,6 +7,7 @@
 
 #include "baum/base/component.hpp"
 #include "baum/base/random.hpp"
+#include "baum/base/snapshot.hpp"
 #include "baum/model/states.hpp"
 
 namespace baum {
@@ -47,7 +48,13 @@ struct Update {
   bool unfinished = false;     ///< Another pass with the same weights would improve the estimate.
   bool is_gradual = false;     ///< The same, but by less each time, and never to an exact end.
   bool may_fall = false;       ///< It was smoothed in a way that no objective accounts for.
+
+  /// What it reports back.
+  void keep(Snapshot& snapshot) { snapshot.keep(empty, floored, unfinished, is_gradual, may_fall); }
 };
+
+/// The `least_count` of an update that has not seen all the data.
+inline constexpr double unseen_count = 1e-10;
 
 /// An optional ability of an emission or a transition: its `update` honours `Update::posterior`.
 class Conjugate {

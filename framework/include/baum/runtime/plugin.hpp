@@ -53,6 +53,8 @@ struct Offer {
   std::string kind;
   Declaration declaration;
   std::function<std::unique_ptr<Component>(const Options&, const Context&)> make;
+  /// For one that is in no library: text that changes when its code does.
+  std::string code;
 
   /// The key that its block goes under.
   std::string config_key() const { return kind == "reader" ? "data" : kind; }

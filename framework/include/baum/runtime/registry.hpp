@@ -20,6 +20,7 @@ class Registry {
     std::vector<Offer> offers;
     std::string rejection;  ///< Why it could not be used; empty if it could.
     bool is_open = false;
+    bool is_used = false;  ///< Whether a component has been made from it.
   };
 
   /// Searches `places` (folders or libraries), then `BAUM_PLUGIN_PATH`, then the installed plugins.
@@ -51,6 +52,9 @@ class Registry {
   std::vector<const Offer*> offers(const std::string& kind) const;
   /// Every library, opened.
   const std::deque<Library>& libraries() const;
+
+  /// Those that components have been made from so far.
+  std::vector<const Library*> used() const;
 
   /// Opens a library, and returns the manifest that belongs beside it. Throws if it is rejected.
   static std::string manifest_of(const std::filesystem::path& file);

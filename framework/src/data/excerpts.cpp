@@ -1,0 +1,41 @@
+#include "baum/data/excerpts.hpp"
+
+#include "baum/base/text.hpp"
+
+namespace baum {
+
+void Excerpts::add(const Dataset& data, std::size_t sequence, std::size_t first,
+                   std::size_t length) {
+  const Sequence rows{data[sequence].first + first, length};
+  append_rows(data.observations(), rows, storage_.observations);
+  append_rows(data.covariates(), rows, storage_.covariates);
+  append_rows(data.labels(), rows, storage_.labels);
+  storage_.sources.push_back(
+      {first == 0 ? data.name(sequence) : cat(data.name(sequence), " from step ", first),
+       data.position(sequence), storage_.first_id + lengths_.size()});
+  steps_ += lengths_.emplace_back(length);
+}
+
+void Excerpts::hide(std::size_t first, std::size_t length) {
+  const std::size_t first_row = steps_ - lengths_.back() + first;
+  for (std::size_t row = first_row; row < first_row + length; ++row) {
+    for (std::size_t column = 0; column < storage_.observations.size(); ++column) {
+      if (!storage_.observations[column].spec.is_input)
+        hide_value(storage_.observations, column, row, steps_);
+    }
+    for (Column& labels : storage_.labels) labels.symbols.set(row, missing_symbol);
+  }
+}
+
+void hide_value(std::span<Column> observations, std::size_t column, std::size_t row,
+                std::size_t end) {
+  if (observations[column].is_symbolic())
+    return observations[column].symbols.set(row, missing_symbol);
+  for (std::size_t later = column; later < observations.size(); ++later) {
+    const ColumnSpec& spec = observations[later].spec;
+    if (later - spec.source_offset == column && row + spec.lag < end)
+      observations[later].reals[row + spec.lag] = std::nan("");
+  }
+}
+
+}  // namespace baum
