@@ -1,8 +1,10 @@
 #include <boost/program_options/value_semantic.hpp>
 
+#include "baum/base/log.hpp"
 #include "baum/conformance/check.hpp"
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/run.hpp"
+#include "baum/experiment/tables.hpp"
 #include "command.hpp"
 
 namespace baum::cli {
@@ -24,8 +26,24 @@ void run_experiment(const Invocation& call) {
   const std::filesystem::path file = call.arguments[0];
   RunOptions options{.name = file.stem(), .replace = call.flags.count("replace") > 0};
   if (call.flags.count("out") > 0) options.folder = call.flags["out"].as<std::string>();
-  Experiment experiment(load_config(file, call.overrides), {call.threads});
-  print(summarise(experiment, run(experiment, options)));
+  const auto& seconds = call.flags["checkpoint"].as<std::string>();
+  options.checkpoint_seconds = parse_number(seconds).value_or(-1);
+  if (options.checkpoint_seconds < 0)
+    throw InputError(cat("--checkpoint must be a number of seconds, not ", quote(seconds)));
+
+  const Job job(load_config(file, call.overrides), call.overrides, {call.threads});
+  try {
+    const Finished finished = job.run(options);
+    if (job.is_first()) print(finished.summary);
+    if (finished.failed_runs == 0) return;
+    const std::string message =
+        cat(count_of(finished.failed_runs, "run"), " failed; see summary.tsv");
+    if (finished.is_input_at_fault) throw InputError(message);
+    throw std::runtime_error(message);
+  } catch (const std::exception&) {
+    if (!job.is_first()) set_verbosity(Verbosity::silent);  // the first has the same message
+    throw;
+  }
 }
 
 /// Opens MODEL and prints the table that `write(saved, out)` makes.
@@ -131,14 +149,19 @@ const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
       {"run",
        {"CONFIG"},
-       "train, evaluate and decode",
-       "Prints a summary, and writes the model, the metrics and the segments to a folder.",
+       "train, evaluate, decode and report; or a sweep of runs",
+       "Prints a summary, and writes the model, the metrics, the segments and report.html to a\n"
+       "folder. Run again, it skips what is finished and goes on with what was interrupted.",
        {"baum run configs/lambda-phage.yaml",
         "baum run configs/nile.yaml model.states=3 --out nile-3",
-        "baum run configs/coins.yaml trainer=online_em trainer.batch_size=4"},
+        "baum run configs/coins.yaml trainer=online_em trainer.batch_size=4",
+        "baum run configs/nile.yaml 'sweep.model.states=[1,2,3]' validation.folds=5"},
        [](Add& add) {
          add("out", text_value("DIR"), "the run's folder (default: runs/<config>-<hash>)");
-         add("replace", "overwrite another run in that folder");
+         add("replace", "do finished work again, and overwrite another run in that folder");
+         add("checkpoint",
+             text_value("SECONDS")->default_value(exact(RunOptions().checkpoint_seconds)),
+             "the work between two checkpoints");
        },
        run_experiment},
       {"score",

@@ -94,7 +94,9 @@ class Mpi final : public Executor {
     const int own_size = message_size(own.size());
     std::vector<int> sizes(world_.size);
     MPI_Allgather(&own_size, 1, MPI_INT, sizes.data(), 1, MPI_INT, world_.all);
-    std::string all(message_size(std::accumulate(sizes.begin(), sizes.end(), std::size_t{0})), 0);
+    const std::size_t total = std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
+    message_size(total);
+    std::string all(total, 0);
     std::vector<int> firsts(world_.size);
     std::exclusive_scan(sizes.begin(), sizes.end(), firsts.begin(), 0);
     MPI_Allgatherv(own.data(), own_size, MPI_CHAR, all.data(), sizes.data(), firsts.data(),

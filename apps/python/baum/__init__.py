@@ -12,10 +12,11 @@ from ._core import InputError
 from ._core import version as __version__
 from .convert import from_hmmlearn
 from .emission import Emission, register_emission
-from .files import Run, load, run
+from .files import load
 from .hmm import HMM
 from .posterior import Draws
 from .results import Forecast, ForwardBackward, Monitor, NotFittedError, Paths
+from .runs import Run, Sweep, run
 
 PREFIX = Path(__file__).parent
 """The install inside this package, for CMake to build plugins with. Examples are in share/baum."""
@@ -32,6 +33,7 @@ __all__ = [
     "NotFittedError",
     "Paths",
     "Run",
+    "Sweep",
     "__version__",
     "from_hmmlearn",
     "load",

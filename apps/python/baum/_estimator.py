@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import operator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -139,6 +140,8 @@ class Estimator:
         self._fitted: dict[str, Any] | None = None
         self._learnt_data: dict[str, Any] = {}
         self._monitor: Monitor | None = None
+        self._restarts: tuple[bytes, int] = (b"", 0)
+        self._recall: Callable[[], Any] | None = None  # the training data, for the pictures
         self._draws: Draws | None = None
         self._memory: dict[str, Any] | None = None
         self._saw_text = self._saw_text_labels = False
@@ -317,6 +320,7 @@ class Estimator:
         return {
             **vars(self),
             "_cache": None,
+            "_recall": None,
             "_families": list(map(registered, _types(self.emission))),
         }
 

@@ -5,6 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from types import CodeType
 from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -56,8 +57,18 @@ class Emission(ABC):
         """New parameters. A state that gets NaN or infinity, as from 0 / 0, keeps its old ones."""
 
     def sample(self, states: NDArray[np.int32], rng: np.random.Generator) -> ArrayLike:
-        """An observation for each of `states`. Only `HMM.sample` needs it."""
+        """An observation for each of `states`. Only sampling and the bootstrap need it."""
         raise NotImplementedError(f"{type(self).__name__} has no sample method")
+
+
+def _essence(value: Any) -> Any:
+    """What a class's members do, without addresses, so that a changed class makes another run."""
+    if isinstance(value, Mapping):
+        return [(key, _essence(own)) for key, own in value.items() if key != "__firstlineno__"]
+    code = getattr(value, "__code__", value)
+    if isinstance(code, CodeType):
+        return code.co_code, code.co_names, [_essence(own) for own in code.co_consts]
+    return value if isinstance(value, str | int | float | tuple) else None
 
 
 class _Bridge:
@@ -72,6 +83,9 @@ class _Bridge:
         family()  # names any abstract method that is left
         self.name, self.family, self.kind = name, family, family.kind
         self.width = family.columns or 0
+        self.code = repr(
+            [_essence(vars(own)) for own in family.__mro__ if own not in Emission.__mro__]
+        )
         self.tables = [(key, _DOMAINS.index(domain)) for key, domain in family.parameters.items()]
         self.least = max(float(family.support[0]), -sys.float_info.max)
         self.most = min(float(family.support[1]), sys.float_info.max)

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._data import Constrained, Covariates, Source
 from ._estimator import KEYS, Estimator, thread_count, typed
+from ._recall import recaller
 from .emission import bridges
 from .posterior import Draws
-from .results import Floats, Forecast, ForwardBackward, Monitor, Paths
+from .results import Floats, Forecast, ForwardBackward, Html, Monitor, Paths
 
 Block: TypeAlias = str | dict[str, Any]
 Lengths: TypeAlias = ArrayLike | None
@@ -81,7 +82,9 @@ class HMM(Estimator):
         """
         options = self.data or {}
         source = Source(X, lengths, options, labels, self.states)
-        return self._train(self._config(self._starting_block(), options), source)
+        self._train(self._config(self._starting_block(), options), source)
+        self._recall = recaller(X, lengths)
+        return self
 
     def partial_fit(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> "HMM":
         """Adds new sequences to all that the model has seen, in one pass of `online_em`.
@@ -159,6 +162,11 @@ class HMM(Estimator):
         """P(state at t | the observations up to t), as steps by states."""
         source = self._source(X, lengths, labels)
         return source.per_step(self._compiled().engine.marginals(source.argument(), False))
+
+    def residuals(self, X: Any, lengths: Lengths = None) -> Any:
+        """One-step-ahead pseudo-residuals by step and column: N(0, 1) under a true model."""
+        source = self._source(X, lengths)
+        return source.per_step(self._compiled().engine.residuals(source.argument()))
 
     def forward_backward(
         self, X: Any, lengths: Lengths = None
@@ -241,6 +249,16 @@ class HMM(Estimator):
         """The states and moves, in Graphviz's language."""
         return self._compiled().engine.graphviz(self._covariates(covariates))
 
+    def report(self, X: Any = None, lengths: Lengths = None) -> Html:
+        """The figures of a run's report, on `X` or else on the training data, as HTML."""
+        if X is None and self._recall is not None:
+            X, lengths = self._recall()
+        source = None if X is None else self._source(X, lengths).argument()
+        return Html(self._compiled().engine.figures(source, *self._restarts))
+
+    def _repr_html_(self) -> str | None:
+        return self.report() if self.__sklearn_is_fitted__() else None
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file, for `baum.load` or the command. Large tables go beside it."""
         self._compiled().engine.save(path)
@@ -250,6 +268,7 @@ class HMM(Estimator):
         self._fitted, self._memory, self._cache = result["model"], result["memory"], None
         self._learnt_data = {"columns": source.names} if source.names else result["data"] or {}
         self._saw_text, self._saw_text_labels = source.has_text, source.has_text_labels
+        self._restarts, self._recall = result["restarts"], None
         self._free_parameters = result["free_parameters"]
         self._draws = Draws(*result["draws"]) if "draws" in result else None
         fields = ("history", "iterations", "stop_reason", "log_likelihood", "objectives")

@@ -12,6 +12,13 @@ class NotFittedError(ValueError, AttributeError):
     """The model lacks parameters, or a record of training."""
 
 
+class Html(str):
+    """Markup that a notebook shows as it is."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+
 class ForwardBackward(NamedTuple):
     """One sequence's recursions. Arrays have a row per step and a column per state."""
 

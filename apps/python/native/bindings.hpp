@@ -6,7 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "baum/experiment/experiment.hpp"
+#include "baum/experiment/fitting.hpp"
 #include "gil.hpp"
 
 namespace baum::python {

@@ -121,9 +121,14 @@ class PythonEmission final : public Copyable<PythonEmission, Emission> {
 
   void sample(std::span<const State> states, Random& random, Tile out) const override {
     const WithGil gil;
-    copy_into(instance_->attr("sample")(to_numpy(std::vector(states.begin(), states.end())),
-                                        random.below(SIZE_MAX)),
-              out);
+    try {
+      copy_into(instance_->attr("sample")(to_numpy(std::vector(states.begin(), states.end())),
+                                          random.below(SIZE_MAX)),
+                out);
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_NotImplementedError)) throw;
+      throw InputError(nb::str(error.value()).c_str());
+    }
   }
 
  private:
@@ -150,9 +155,11 @@ Offer to_offer(nb::handle bridge) {
                                static_cast<Domain>(nb::cast<int>(table[1])));
     declaration.options.push_back({family.tables.back().first, Type::table, "A row per state."});
   }
-  return {"emission", declaration, [family](const Options& options, const Context& context) {
+  return {"emission", declaration,
+          [family](const Options& options, const Context& context) {
             return std::make_unique<PythonEmission>(family, options, context);
-          }};
+          },
+          text("code")};
 }
 
 }  // namespace baum::python

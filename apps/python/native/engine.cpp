@@ -2,10 +2,12 @@
 
 #include "baum/algorithm/forecast.hpp"
 #include "baum/algorithm/known_paths.hpp"
+#include "baum/algorithm/residuals.hpp"
 #include "baum/algorithm/simulation.hpp"
 #include "baum/experiment/config.hpp"
+#include "baum/experiment/evaluation.hpp"
 #include "baum/experiment/model_file.hpp"
-#include "baum/experiment/run.hpp"
+#include "baum/experiment/report.hpp"
 #include "baum/experiment/tables.hpp"
 #include "bindings.hpp"
 
@@ -105,6 +107,12 @@ nb::object marginals(const SavedModel& saved, const nb::object& source, bool is_
   return to_numpy(solve(saved, source, [=](const Inference& inference, const Problem& problem) {
     return state_marginals(inference, problem,
                            is_smoothed ? Marginals::smoothed : Marginals::filtered);
+  }));
+}
+
+nb::object residuals(const SavedModel& saved, const nb::object& source) {
+  return to_numpy(solve(saved, source, [&](const Inference& inference, const Problem& problem) {
+    return pseudo_residuals(inference, problem, saved.random());
   }));
 }
 
@@ -212,6 +220,18 @@ nb::tuple simulate(const SavedModel& saved, std::int64_t length, std::int64_t se
                         to_numpy(std::move(starts)));
 }
 
+/// `source` may be None. `restarts` and `best` are those of a fit.
+std::string figures(const SavedModel& saved, const nb::object& source, const nb::bytes& restarts,
+                    std::size_t best) {
+  std::vector<Restart> all;
+  if (restarts.size() > 0) Snapshot({restarts.c_str(), restarts.size()}).keep(all);
+  if (source.is_none())
+    return without_gil([&] { return model_figures(saved, nullptr, all, best); });
+  return solve(saved, source, [&](const Inference& /*inference*/, const Problem& problem) {
+    return model_figures(saved, &problem.data, all, best);
+  });
+}
+
 /// For each column that the emission produces, its alphabet or None.
 nb::list alphabets(const SavedModel& saved) {
   nb::list all;
@@ -249,6 +269,8 @@ void bind_engine(nb::module_& module) {
       .def("decode", decode)
       .def("all_paths", all_paths)
       .def("marginals", marginals)
+      .def("residuals", residuals)
+      .def("figures", figures, nb::arg().none(), nb::arg(), nb::arg())
       .def("forward_backward", forward_backward)
       .def("forecast", foresee, nb::arg(), nb::arg(), nb::arg().none())
       .def("sample", simulate, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())

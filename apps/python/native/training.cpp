@@ -39,13 +39,13 @@ auto interruptibly(Environment environment, const Work& work) {
 double likelihood_of(const Fitting& fitting, const Outcome& outcome) {
   // With labels, the history has the likelihood of the observations and the labels together.
   const std::vector<Iterate>& history = outcome.chosen().history;
-  if (fitting.intake.data.labels().empty() && !history.empty())
-    return history.back().log_likelihood;
+  if (!fitting.is_supervised() && !history.empty()) return history.back().log_likelihood;
   double total = 0;
-  for_each_portion(fitting.intake.data, fitting.intake.archive.get(), [&](const Dataset& part) {
-    total += sum(fitting.setup.inference->score(fitting.setup.problem(part.without_labels())));
+  fitting.data.for_each_portion([&](const Dataset& part) {
+    if (part.size() > 0)
+      total += sum(fitting.setup.inference->score(fitting.setup.problem(part.without_labels())));
   });
-  return total;
+  return total_of(*fitting.setup.executor, total);
 }
 
 /// The draws' values, each table's name and shape, and the free cells' names and places.
@@ -101,8 +101,8 @@ nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t th
         }
         Fitting fitting(*registry, config, files ? files->feed(files->train()) : feed, environment);
         Outcome fitted = fitting.run();
-        if (files) data = files->for_model(fitting.intake.data);
-        if (fitted.draws) cells = free_cells(fitted.model, fitting.intake.data);
+        if (files) data = files->for_model(fitting.data.intake.data);
+        if (fitted.draws) cells = free_cells(fitted.model, fitting.data.intake.data);
         log_likelihood = likelihood_of(fitting, fitted);
         return fitted;
       });
@@ -120,6 +120,8 @@ nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t th
   result["free_parameters"] = outcome.model.free_parameters();
   result["history"] = history;
   result["objectives"] = objectives;
+  const std::string restarts = to_bytes(outcome.restarts);
+  result["restarts"] = nb::make_tuple(nb::bytes(restarts.data(), restarts.size()), outcome.best);
   result["memory"] = to_python(outcome.memory);
   if (outcome.draws) result["draws"] = describe(std::move(*outcome.draws), outcome.model, cells);
   result["iterations"] = outcome.iterations();
@@ -140,16 +142,12 @@ nb::tuple run_config(const nb::object& config, const Names& overrides,
     given = load_config(path, overrides);
     options.name = path.stem();
   }
-  std::string summary;
-  const std::filesystem::path folder =
+  const Finished finished =
       interruptibly(environment_of(threads, bridges), [&](const Environment& environment) {
-        Experiment experiment(given, environment);
-        const RunResult result = run(experiment, options);
-        summary = summarise(experiment, result);
-        return result.folder;
+        return Job(given, overrides, environment).run(options);
       });
   return nb::make_tuple(
-      folder, summary,
+      finished.folder, finished.summary, finished.is_sweep,
       to_python(given["plugins"].is_null() ? Setting() : absolute_paths(given["plugins"])));
 }
 

@@ -4,6 +4,7 @@
 
 #include "algorithm/linear_forecast.hpp"
 #include "baum/algorithm/future.hpp"
+#include "baum/model/marginal.hpp"
 
 namespace baum {
 namespace {
@@ -72,25 +73,21 @@ class Ahead {
 /// By state, the probability of each symbol of each symbolic column: its density with the rest
 /// missing.
 Matrix symbol_probabilities(const Emission& emission, std::span<const Column> columns) {
-  std::vector<std::pair<std::size_t, Symbol>> cases;
+  std::vector<Matrix> tables;
+  std::size_t width = 0;
   for (std::size_t column = 0; column < columns.size(); ++column) {
     if (!columns[column].is_symbolic() || columns[column].spec.is_input) continue;
-    for (Symbol symbol = 0; symbol < std::ssize(*columns[column].spec.symbols); ++symbol)
-      cases.emplace_back(column, symbol);
+    std::vector<double> symbols(columns[column].spec.symbols->size());
+    std::iota(symbols.begin(), symbols.end(), 0);
+    tables.push_back(marginal_densities(emission, specs_of(columns), column, symbols));
+    width += symbols.size();
   }
-  Matrix table(emission.states().size(), cases.size());
-  if (cases.empty()) return table;
-  std::vector<Column> probes;
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    Column& probe = probes.emplace_back(Column{.spec = columns[column].spec, .has_missing = true});
-    for (const auto& one : cases)
-      probe.is_symbolic()
-          ? probe.symbols.push_back(one.first == column ? one.second : missing_symbol)
-          : probe.reals.push_back(std::nan(""));
+  Matrix all(emission.states().size(), width);
+  for (std::size_t state = 0; state < all.rows(); ++state) {
+    auto next = all.row(state).begin();
+    for (const Matrix& table : tables) next = std::ranges::copy(table.row(state), next).out;
   }
-  emission.log_densities(Blocks(probes, {0, cases.size()}).all(), table.tile());
-  for (double& value : table.flat()) value = std::exp(value);
-  return table;
+  return all;
 }
 
 void mix_moments(const KnownMoments& moments, std::size_t column, std::span<const double> states,

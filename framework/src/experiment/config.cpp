@@ -39,16 +39,16 @@ Setting retyped(const Setting& old, const std::string& default_type, const Setti
 Setting assigned(const Setting& old, const std::string& path, std::string_view rest,
                  const Setting& value) {
   const auto component = default_types.find(path);
-  const bool is_component = component != default_types.end();
-  if (is_component && (rest == "type" || (rest.empty() && value.is_scalar()))) {
+  const bool is_typed = component != default_types.end();
+  if (is_typed && (rest == "type" || (rest.empty() && value.is_scalar()))) {
     return retyped(old, component->second, value);
   }
   if (rest.empty()) return value;
 
-  const std::string key(rest.substr(0, rest.find('.')));
+  const std::string key(path == "sweep" ? rest : rest.substr(0, rest.find('.')));
   rest.remove_prefix(std::min(key.size() + 1, rest.size()));
   if (key.empty()) value.refuse("the key has an empty part");
-  if (old.is_list() || (old.is_scalar() && !is_component)) {
+  if (old.is_list() || (old.is_scalar() && !is_typed)) {
     value.refuse(cat(path, " has no keys inside it; give its whole value"));
   }
   Setting block = old.is_null() ? Setting::map().placed(value.position()) : as_block(old);
@@ -76,6 +76,18 @@ const Schema& config_schema() {
        "to new data in one pass."},
       {"executor", Type::block, "Spreads the work.", Setting::text(default_type("executor"))},
       {"plugins", Type::paths, "More plugin folders or libraries."},
+      {"validation", Type::block,
+       "Also scores the model on parts of data.train that it was not fitted to."},
+      {"diagnostics", Type::block, "More checks on the fit."},
+      {"sweep", Type::block, "For each dotted key, a list of values. Every combination is run."},
+      {"repeats", Type::integer, "Runs each combination with so many seeds, from `seed` up.",
+       Setting(), 1},
+      {.name = "rank_by",
+       .help = "What a sweep is ranked by. Unset: the log-likelihood in validation, or else on the "
+               "test data, or else train.bic.",
+       .choices = {"validation.log_likelihood", "validation.accuracy", "test.log_likelihood",
+                   "test.accuracy", "train.bic", "train.aic", "train.log_likelihood",
+                   "train.accuracy", "objective", "iterations", "training_seconds"}},
   };
   return schema;
 }
@@ -99,6 +111,35 @@ const Schema& data_schema() {
       {"test", Type::paths, "Held-out data, to score and decode."},
       {"type", Type::text, "The reader. Unset: the one for each file's extension, or else text."},
       {"extensions", Type::names, "Limits `type` to these of the extensions that readers claim."},
+      {"hide_labels", Type::flag,
+       "If true, training never sees the labels. They only measure how well the states match "
+       "them."},
+  };
+  return schema;
+}
+
+const Schema& validation_schema() {
+  static const Schema schema = {
+      {"folds", Type::integer,
+       "Holds out each of so many parts in turn. Unset: 5, or one `holdout`.", Setting(), 2,
+       10'000},
+      {"holdout", Type::number, "Holds out one part, with this share of the data.", Setting(),
+       0.001, 0.9},
+      {.name = "by",
+       .help = "Parts are whole sequences drawn at random, or contiguous blocks of steps. Unset: "
+               "sequences, if there are enough.",
+       .choices = {"sequence", "block"}},
+  };
+  return schema;
+}
+
+const Schema& diagnostics_schema() {
+  static const Schema schema = {
+      {"residuals", Type::flag, "Writes residuals.tsv. The report plots them anyway.",
+       Setting::flag(false)},
+      {"bootstrap", Type::integer,
+       "Refits so many simulated data sets, for the intervals in bootstrap.tsv.",
+       Setting::integer(0), 0, 1e6},
   };
   return schema;
 }
@@ -116,6 +157,24 @@ Setting absolute_paths(const Setting& paths) {
   return paths.is_list() ? list : list.items()[0];
 }
 
+void assign(Setting& config, const std::string& key, const Setting& value) {
+  if (static_cast<std::size_t>(std::ranges::count(key, '.')) >= deepest_nesting)
+    value.refuse(cat("nesting is deeper than the limit of ", deepest_nesting));
+  config = assigned(config, "", key, value);
+}
+
+void load_tables(Setting& config) {
+  for (const char* const key : blocks_with_tables) {
+    if (config[key].is_map()) config.set(key, with_tables_loaded(config[key]));
+  }
+}
+
+bool is_component(const std::string& block) { return default_types.contains(block); }
+
+std::string key_of(const std::string& assignment) {
+  return std::string(trim(std::string_view(assignment).substr(0, assignment.find('='))));
+}
+
 void apply_override(Setting& config, const std::string& assignment) {
   const Position position{
       std::make_shared<const Origin>(Origin{cat("override ", quote(assignment)), {}, true})};
@@ -123,17 +182,16 @@ void apply_override(Setting& config, const std::string& assignment) {
   if (equals == std::string::npos || equals == 0 || !compose(assignment)) {
     throw InputError(position, "expected KEY=VALUE, such as model.states=3");
   }
-  const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
-  if (static_cast<std::size_t>(std::ranges::count(key, '.')) >= deepest_nesting) {
-    throw InputError(position, cat("nesting is deeper than the limit of ", deepest_nesting));
-  }
-  config = assigned(config, "", key, parse_yaml(assignment.substr(equals + 1), position));
+  assign(config, key_of(assignment),
+         parse_yaml(assignment.substr(equals + 1), position).placed(position));
 }
 
 Setting load_config(const std::filesystem::path& file, const Names& overrides) {
   std::error_code ignored;
+  const std::filesystem::path best = file / best_run_link;
+  const std::filesystem::path run = std::filesystem::is_symlink(best, ignored) ? best : file;
   Setting config =
-      read_yaml(std::filesystem::is_directory(file, ignored) ? file / "model.yaml" : file);
+      read_yaml(std::filesystem::is_directory(run, ignored) ? run / "model.yaml" : file);
   if (config.is_null()) config = Setting::map().placed(config.position());
   if (!config.is_map()) config.refuse("expected a YAML map with keys such as `data` and `model`");
   if (const Setting& format = config["format"];
@@ -142,9 +200,7 @@ Setting load_config(const std::filesystem::path& file, const Names& overrides) {
                       " comes from a later release; this one reads format ", model_format));
   }
   for (const std::string& assignment : overrides) apply_override(config, assignment);
-  for (const char* const key : blocks_with_tables) {
-    if (config[key].is_map()) config.set(key, with_tables_loaded(config[key]));
-  }
+  load_tables(config);
   return config;
 }
 

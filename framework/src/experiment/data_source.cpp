@@ -111,7 +111,7 @@ DataSource::DataSource(const Registry& registry, const Setting& block, const fs:
 }
 
 Setting DataSource::for_new_data(const Setting& block) {
-  Setting rest = part_of(block, {"train", "test"}, false);
+  Setting rest = part_of(block, {"train", "test", "hide_labels"}, false);
   // A type in the file was chosen for the training data, and new data may be of another kind.
   if (block["type"].position().is_override()) {
     rest.erase("extensions");

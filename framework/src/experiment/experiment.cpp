@@ -6,18 +6,10 @@
 #include "baum/base/log.hpp"
 #include "baum/data/byte_file.hpp"
 #include "baum/experiment/config.hpp"
+#include "experiment/assembly.hpp"
 
 namespace baum {
 namespace {
-
-Options model_options(const Options& config) {
-  if (config["model"].is_null()) config["model"].refuse("there is no `model` block");
-  Options model(model_schema(), config["model"], "model");
-  if (model["emission"].is_null()) {
-    config["model"].refuse("the model needs an emission, such as `emission: gaussian`");
-  }
-  return model;
-}
 
 Model make_model(const Registry& registry, const Options& options, const States& states) {
   const Context context{{states, options["start"], options["end"]}};
@@ -27,60 +19,10 @@ Model make_model(const Registry& registry, const Options& options, const States&
           options["frozen"]};
 }
 
-States given_states(const Options& config) {
-  const Setting states = model_options(config)["states"];
-  if (states.is_null()) throw IncompleteModel(config["model"].position(), {"model.states"});
-  return States::from(states);
-}
-
-/// The emission needs the states before it can say how to read the observations, so the labels are
-/// read first on their own.
-States states_for_training(const Options& config, const Feed& feed, std::size_t most_bytes) {
-  if (model_options(config)["states"].is_null()) {
-    const auto none = [](const Names& /*offered*/) { return std::vector<ColumnSpec>(); };
-    const Request request{.observations = none, .labels = ColumnSpec{"label", ColumnKind::symbol}};
-    const Dataset labelled = collect_within(most_bytes, request, feed, Random(0), true).data;
-    for (const Column& labels : labelled.labels()) {
-      return States::from(
-          Setting::list(labels.spec.symbols->names()).placed(labelled.position(0).at(0)));
-    }
-  }
-  return given_states(config);
-}
-
-std::unique_ptr<Trainer> make_trainer(const Registry& registry, const Options& config,
-                                      const Environment& environment, const std::string& fallback) {
-  const Setting& block = config["trainer"];
-  if (fallback.empty() && !block.is_scalar() && block["type"].is_null()) return nullptr;
-  return registry.make<Trainer>(block, {.threads = environment.threads}, fallback);
-}
-
-std::size_t most_bytes_of(const std::unique_ptr<Trainer>& trainer) {
-  return trainer ? trainer->most_bytes() : 0;
-}
-
-/// Refuses a trainer that does not suit the model before reading, which may take long.
-Intake read_for(const std::unique_ptr<Trainer>& trainer, const Setup& setup, const Feed& feed,
-                const Random& random) {
-  if (trainer) trainer->check(setup.model);
-  const Transition& transition = setup.model.transition();
-  const bool is_anchored =
-      transition.can_end() || !transition.view_parameters().front()->forbidden.empty();
-  return collect_within(most_bytes_of(trainer), setup.request(true), feed, random, !is_anchored);
-}
-
 void require_labels(bool has_any, const Position& position) {
   if (!has_any)
     throw InputError(position.at(0),
                      "there are no labels to use; name their column with data.labels");
-}
-
-/// What a later fit needs to go on with more data.
-Setting with_memory(Setting model_file, const Setting& trainer, const Setting& memory) {
-  if (memory.is_null()) return model_file;
-  model_file.set("trainer", trainer);
-  model_file.set("memory", memory);
-  return model_file;
 }
 
 Files plugin_places(const Setting& plugins, bool trusts_file) {
@@ -100,30 +42,37 @@ Files plugin_places(const Setting& plugins, bool trusts_file) {
   return places;
 }
 
-/// Another executor, with a call to `poll` before each task.
-class Polling final : public Executor {
- public:
-  Polling(std::unique_ptr<Executor> inner, std::function<void()> poll)
-      : Executor(*inner), inner_(std::move(inner)), poll_(std::move(poll)) {}
-
-  void for_each(std::size_t count, const std::function<void(std::size_t)>& task) const override {
-    inner_->for_each(count, [&](std::size_t index) {
-      poll_();
-      task(index);
-    });
-  }
-  std::size_t threads() const override { return inner_->threads(); }
-  std::size_t processes() const override { return inner_->processes(); }
-  void sum_over_processes(std::span<double> values) const override {
-    inner_->sum_over_processes(values);
-  }
-
- private:
-  std::unique_ptr<Executor> inner_;
-  std::function<void()> poll_;
-};
-
 }  // namespace
+
+Options model_options(const Options& config) {
+  if (config["model"].is_null()) config["model"].refuse("there is no `model` block");
+  Options model(model_schema(), config["model"], "model");
+  if (model["emission"].is_null()) {
+    config["model"].refuse("the model needs an emission, such as `emission: gaussian`");
+  }
+  return model;
+}
+
+States given_states(const Options& config) {
+  const Setting states = model_options(config)["states"];
+  if (states.is_null()) throw IncompleteModel(config["model"].position(), {"model.states"});
+  return States::from(states);
+}
+
+Setting with_memory(Setting model_file, const Setting& trainer, const Setting& memory) {
+  if (memory.is_null()) return model_file;
+  model_file.set("trainer", trainer);
+  model_file.set("memory", memory);
+  return model_file;
+}
+
+std::shared_ptr<const Executor> executor_for(const Registry& registry, const Setting& block,
+                                             const Environment& environment) {
+  if (environment.executor) return environment.executor;
+  return supervised(
+      registry.make<Executor>(block, {.threads = environment.threads}, default_type("executor")),
+      environment.poll);
+}
 
 std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
                                        const Environment& environment) {
@@ -139,8 +88,7 @@ Setup::Setup(const Registry& registry, const Options& config, const States& stat
       {states}, &registry, environment.threads, static_cast<std::uint64_t>(seed.as_integer())};
   inference = registry.make<Inference>(config["inference"], context, default_type("inference"));
   decoder = registry.make<Decoder>(config["decoder"], context, default_type("decoder"));
-  executor = registry.make<Executor>(config["executor"], context, default_type("executor"));
-  if (environment.poll) executor = std::make_unique<Polling>(std::move(executor), environment.poll);
+  executor = executor_for(registry, config["executor"], environment);
   decoder->check(model);
 }
 
@@ -265,74 +213,6 @@ std::vector<ColumnSpec> SavedModel::columns() const {
                                                                   : "value";
   }
   return specs;
-}
-
-Fitting::Fitting(const Registry& registry, const Options& config, const Feed& feed,
-                 const Environment& environment)
-    : trainer(make_trainer(registry, config, environment, "")),
-      setup(registry, config, states_for_training(config, feed, most_bytes_of(trainer)),
-            environment),
-      random(config["seed"].as_integer()),
-      intake(read_for(trainer, setup, feed, random)),
-      memory(config["memory"]) {
-  if (!trainer) {
-    trainer =
-        make_trainer(registry, config, environment,
-                     intake.data.is_fully_labelled() ? "supervised" : default_type("trainer"));
-    trainer->check(setup.model);
-  }
-  if (!trainer->learns()) setup.model.require_complete(config["model"].position());
-}
-
-Outcome Fitting::run() {
-  Outcome outcome = fit(*trainer, setup.model,
-                        {.data = intake.data,
-                         .inference = *setup.inference,
-                         .executor = *setup.executor,
-                         .random = random,
-                         .archive = intake.archive.get(),
-                         .memory = memory});
-  setup.model = outcome.model;
-  memory = outcome.memory;
-  return outcome;
-}
-
-Setting Fitting::model_file(Setting data) const {
-  return with_memory(setup.model_file(std::move(data)), trainer->settings(), memory);
-}
-
-Experiment::Experiment(const Setting& given, const Environment& environment)
-    : config(config_schema(), given, "the config"),
-      registry(registry_for(given, true, environment)),
-      source(*registry, config["data"]),
-      fitting(*registry, config, source.feed(source.train()), environment) {
-  if (source.test().empty()) return;
-  Model& model = fitting.setup.model;
-  if (fitting.trainer->learns())
-    model.adapt(fitting.intake.data);  // the test data needs its symbols
-  Request request = fitting.setup.request(true);
-  request.needs_labels = false;
-  test = collect(std::move(request), source.feed(source.test()));
-}
-
-Setting Experiment::resolved() const {
-  const Setup& setup = fitting.setup;
-  Setting model = model_options(config).values();
-  model.set("states", setup.model.states().save());
-  model.set("transition", setup.model.transition().pinned());
-  model.set("emission", setup.model.emission().pinned());
-
-  Setting whole = Setting::map();
-  whole.set("seed", config["seed"]);
-  whole.set("data", source.resolved());
-  whole.set("model", std::move(model));
-  whole.set("inference", setup.inference->settings());
-  whole.set("decoder", setup.decoder->settings());
-  whole.set("trainer", fitting.trainer->settings());
-  if (!config["memory"].is_null()) whole.set("memory", config["memory"]);
-  whole.set("executor", setup.executor->settings());
-  if (!config["plugins"].is_null()) whole.set("plugins", absolute_paths(config["plugins"]));
-  return whole;
 }
 
 }  // namespace baum

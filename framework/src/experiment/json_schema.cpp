@@ -87,6 +87,11 @@ std::string json_schema(const Registry& registry) {
   Json top = properties_of(config_schema());
   top["data"].update(closed(std::move(data)));
   top["model"].update(closed(std::move(model)));
+  for (const auto& [key, own] :
+       {std::pair("validation", &validation_schema()), {"diagnostics", &diagnostics_schema()}}) {
+    top[key].update(closed(properties_of(*own)));
+    top[key]["type"] = {"object", "null"};
+  }
   for (const char* const kind : {"inference", "decoder", "trainer", "executor"}) {
     top[kind]["anyOf"] = component_choices(registry, kind, default_type(kind));
   }

@@ -1,14 +1,10 @@
 #include "experiment/records.hpp"
 
-#include <fmt/format.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "baum/algorithm/residuals.hpp"
 #include "baum/base/kernels.hpp"
 #include "baum/base/log.hpp"
 
@@ -16,19 +12,6 @@ namespace baum {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string hexadecimal(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
-
-std::string hash_of_file(const std::filesystem::path& path) {
-  XXH64_state_t state;
-  XXH64_reset(&state, 0);
-  std::ifstream file(path, std::ios::binary);
-  std::string buffer(1 << 16, '\0');
-  while (file.read(buffer.data(), std::ssize(buffer)).gcount() > 0) {
-    XXH64_update(&state, buffer.data(), static_cast<std::size_t>(file.gcount()));
-  }
-  return hexadecimal(XXH64_digest(&state));
-}
 
 /// JSON has no infinity, and nlohmann writes null for it.
 Json to_json(const Evaluation& evaluation, const std::string& name) {
@@ -42,6 +25,26 @@ Json to_json(const Evaluation& evaluation, const std::string& name) {
   return json;
 }
 
+void flatten(const Json& json, const std::string& prefix, Metrics& metrics) {
+  for (const auto& entry : json.items()) {
+    const std::string name = prefix + entry.key();
+    const Json& value = entry.value();
+    if (value.is_object()) {
+      if (name != "provenance") flatten(value, name + '.', metrics);
+    } else {
+      metrics.emplace_back(name, value.is_string() ? value.get<std::string>()
+                                 : value.is_null() ? ""
+                                                   : value.dump());
+    }
+  }
+}
+
+Json to_json(const Fingerprint::Hashes& hashes) {
+  Json files = Json::array();
+  for (const auto& [path, hash] : hashes) files.push_back({{"file", path}, {"xxh64", hash}});
+  return files;
+}
+
 const Names iterate_columns = {"iteration", "log_likelihood", "objective", "seconds"};
 
 void write_iterate(const Iterate& iterate, TableWriter& out) {
@@ -51,25 +54,38 @@ void write_iterate(const Iterate& iterate, TableWriter& out) {
 
 }  // namespace
 
-Fingerprint::Fingerprint(std::span<const FileContents> config, const DataSource& source) {
-  std::string all;
-  for (const FileContents& file : config) all += file.bytes;
-  for (const Files* group : {&source.train(), &source.test()}) {
-    for (const std::filesystem::path& file : *group) {
-      all +=
-          files.emplace_back(std::filesystem::absolute(file).lexically_normal(), hash_of_file(file))
-              .second;
-    }
+Fingerprint::Fingerprint(const Experiment& experiment, Shelf& shelf)
+    : config(encode_model(experiment.resolved(), "config.yaml")) {
+  for (const Files* group : {&experiment.source.train(), &experiment.source.test()}) {
+    for (const std::filesystem::path& file : *group)
+      data.emplace_back(std::filesystem::absolute(file).lexically_normal(),
+                        shelf.hash_of_file(file));
   }
-  identity = hexadecimal(XXH64(all.data(), all.size(), 0));
+  for (const Registry::Library* library : experiment.registry->used()) {
+    const Offer& first = library->offers.front();
+    if (first.kind == "executor" && library->offers.size() == 1) continue;  // it changes no result
+    library->file.empty() ? plugins.emplace_back(first.declaration.name, hash_of(first.code))
+                          : plugins.emplace_back(library->file, shelf.hash_of_file(library->file));
+  }
+  std::string all = version();
+  for (const FileContents& file : config) all += file.bytes;
+  for (const Hashes* group : {&data, &plugins}) {
+    for (const auto& entry : *group) all += entry.second;
+  }
+  identity = hash_of(all);
 }
 
 std::string metrics_json(const Experiment& experiment, const RunResult& result,
                          const Fingerprint& fingerprint) {
-  Json json = {{"train", to_json(result.train, "train")}};
-  json["train"]["aic"] = result.train.aic(result.outcome.model.free_parameters());
-  json["train"]["bic"] = result.train.bic(result.outcome.model.free_parameters());
-  if (result.test) json["test"] = to_json(*result.test, "test");
+  Json json = {{"train", to_json(result.train.evaluation, "train")}};
+  json["train"]["aic"] = result.train.evaluation.aic(result.outcome.model.free_parameters());
+  json["train"]["bic"] = result.train.evaluation.bic(result.outcome.model.free_parameters());
+  if (result.test) json["test"] = to_json(result.test->evaluation, "test");
+  if (result.validation) {
+    json["validation"] = to_json(result.validation->total, "validation");
+    json["validation"].erase("sequences");
+    json["validation"]["folds"] = result.validation->folds.size();
+  }
   json["free_parameters"] = result.outcome.model.free_parameters();
   if (const std::vector<Iterate>& history = result.outcome.chosen().history; !history.empty())
     json["objective"] = history.back().objective;
@@ -77,17 +93,34 @@ std::string metrics_json(const Experiment& experiment, const RunResult& result,
   json["stop_reason"] = result.outcome.chosen().stop_reason;
   json["restarts"] = result.outcome.starts();
   json["best_restart"] = result.outcome.best;
+  json["floors"] = result.outcome.last_update.floored.size();
+  json["training_seconds"] = result.training_seconds;
   json["seconds"] = result.seconds;
-
-  Json files = Json::array();
-  for (const auto& [path, hash] : fingerprint.files)
-    files.push_back({{"file", path}, {"xxh64", hash}});
   json["provenance"] = {
       {"versions", {{"baum", version()}, {"plugin_abi", abi_version}, {"compiler", __VERSION__}}},
-      {"data", files},
+      {"data", to_json(fingerprint.data)},
+      {"plugins", to_json(fingerprint.plugins)},
       {"simd_target", simd_target()},
-      {"threads", experiment.fitting.setup.executor->threads()}};
+      {"threads", experiment.fitting.setup.executor->threads()},
+      {"processes", experiment.fitting.setup.executor->processes()}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Metrics read_metrics(const std::filesystem::path& folder) {
+  Metrics metrics;
+  const Json json = Json::parse(std::ifstream(folder / "metrics.json"), nullptr, false);
+  if (json.is_object()) flatten(json, "", metrics);
+  return metrics;
+}
+
+std::vector<Iterate> read_history(const std::filesystem::path& folder) {
+  std::ifstream file(folder / "history.tsv");
+  file.imbue(std::locale::classic());
+  file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  std::vector<Iterate> history;
+  for (Iterate row; file >> row.iteration >> row.log_likelihood >> row.objective >> row.seconds;)
+    history.push_back(row);
+  return history;
 }
 
 void write_history(const Outcome& outcome, TableWriter& out) {
@@ -129,6 +162,51 @@ void write_intervals(const Draws& draws, std::span<const NamedCell> cells, Table
         .cell(decimals(own.r_hat, 3))
         .end_row();
   }
+}
+
+void write_residuals(const Setup& setup, const Dataset& data, const Random& random,
+                     TableWriter& out) {
+  constexpr std::size_t portion_steps = 1 << 20;
+  for (const Dataset& portion : data.portions(portion_steps)) {
+    const std::vector<double> scores = setup.inference->score(setup.problem(portion));
+    std::vector<std::size_t> chosen = portion.indices();
+    std::erase_if(chosen, [&](std::size_t index) { return scores[index] == log_zero; });
+    const Dataset possible = portion.subset(chosen);
+    const Matrix residuals = pseudo_residuals(*setup.inference, setup.problem(possible), random);
+    for (std::size_t sequence = 0, row = 0; sequence < possible.size(); ++sequence) {
+      const std::string name = TableWriter::escape(possible.name(sequence));
+      for (std::size_t step = 0; step < possible[sequence].length; ++step) {
+        out.cell(name).cell(step);
+        for (const double value : residuals.row(row++))
+          std::isnan(value) ? out.cell("NA") : out.cell(value);
+        out.end_row();
+      }
+    }
+  }
+}
+
+Table fold_table(const Validation& validation) {
+  Table table = {{"fold", "observations", "log_likelihood"}};
+  if (validation.total.accuracy) table[0].emplace_back("accuracy");
+  for (const Evaluation& fold : validation.folds) {
+    table.push_back({cat(table.size() - 1), cat(fold.observations), exact(fold.log_likelihood)});
+    if (validation.total.accuracy)
+      table.back().push_back(fold.accuracy ? exact(*fold.accuracy) : "");
+  }
+  return table;
+}
+
+Table interval_table(const Matrix& refits, const Model& model, const Dataset& data) {
+  if (refits.empty()) return {};
+  Table table = {{"parameter", "estimate", "mean", "sd", "lower_95", "upper_95"}};
+  const std::vector<double> estimates = model.values();
+  for (const NamedCell& cell : free_cells(model, data)) {
+    const Interval own = interval_of(refits.tile().slice(cell.cell, 1), 1, 0.95);
+    Names& row = table.emplace_back(Names{cell.name});
+    for (const double value : {estimates[cell.cell], own.mean, own.deviation, own.lower, own.upper})
+      row.push_back(exact(value));
+  }
+  return table;
 }
 
 }  // namespace baum

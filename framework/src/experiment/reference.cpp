@@ -28,6 +28,8 @@ std::string reference_page(const Registry& registry) {
   text += "\n## Top level\n" + table_of(config_schema());
   text += "\n## data\n\nThe reader's keys go here too.\n" + table_of(data_schema());
   text += "\n## model\n" + table_of(model_schema());
+  text += "\n## validation\n" + table_of(validation_schema());
+  text += "\n## diagnostics\n" + table_of(diagnostics_schema());
   for (const std::string& kind : Registry::kinds()) {
     for (const Offer* offer : registry.offers(kind)) {
       const Declaration& declaration = offer->declaration;

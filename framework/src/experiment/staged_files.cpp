@@ -40,6 +40,15 @@ void StagedFiles::stage(const std::string& name, const std::string& text) {
   stage(name, [&](const TextSink& sink) { sink(text); });
 }
 
+void StagedFiles::stage_table(const std::string& name,
+                              const std::function<void(TableWriter&)>& write) {
+  stage(name, [&](const TextSink& sink) {
+    TableWriter out(sink);
+    write(out);
+    out.flush();
+  });
+}
+
 void StagedFiles::commit() {
   for (const std::string& name : staged_) fs::rename(temporary(name), folder_ / name);
   staged_.clear();

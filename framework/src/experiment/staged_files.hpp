@@ -17,6 +17,7 @@ class StagedFiles {
 
   void stage(const std::string& name, const std::function<void(const TextSink&)>& write);
   void stage(const std::string& name, const std::string& text);
+  void stage_table(const std::string& name, const std::function<void(TableWriter&)>& write);
   /// Renames them, in the order staged.
   void commit();
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "baum/experiment/run.hpp"
+#include "experiment/records.hpp"
 
 namespace baum {
 namespace {
@@ -14,9 +14,7 @@ constexpr std::size_t most_segments_shown = 12;
 constexpr std::size_t most_numbers_shown = 24;
 constexpr std::size_t longest_path_shown = 12;
 
-std::string line(std::string_view label, std::string_view text) {
-  return fmt::format("{:<{}}{}\n", label, label_width, text);
-}
+constexpr auto line = summary_line;
 
 std::string describe_size(const Evaluation& data) {
   return cat(count_of(data.observations, "step"), " in ", count_of(data.sequences, "sequence"));
@@ -36,7 +34,7 @@ std::string describe_training(const Experiment& experiment, const RunResult& res
                 count_of(outcome.iterations(), "iteration"));
   }
   if (outcome.starts() > 1) text += cat(", the best of ", outcome.starts(), " restarts");
-  return cat(text, " (", decimals(result.seconds, 2), " s)");
+  return cat(text, " (", decimals(result.training_seconds, 2), " s)");
 }
 
 /// The tables with a row per state, where they are small enough to take in at a glance.
@@ -93,17 +91,20 @@ std::string describe_path(const Path& path, const States& states, bool is_densit
 
 std::string describe_segments(const Experiment& experiment, const RunResult& result) {
   const States& states = result.outcome.model.states();
-  const std::optional<Path>& path = result.path;
-  if (path && path->states.size() <= longest_path_shown) {
+  const std::size_t segments = result.shown().segments;
+  const Path* const path = result.opening && result.shown().evaluation.sequences == 1
+                               ? &result.opening->paths[0].front()
+                               : nullptr;
+  if (path != nullptr && path->states.size() <= longest_path_shown) {
     return describe_path(*path, states,
-                         std::ranges::any_of(experiment.fitting.intake.data.observations(),
+                         std::ranges::any_of(experiment.fitting.data.intake.data.observations(),
                                              [](const Column& column) {
                                                return column.spec.kind == ColumnKind::real;
                                              }));
   }
-  std::string text = line("segments", cat(result.segments, result.test ? " in the test data" : "",
-                                          ", by ", experiment.fitting.setup.decoder->type()));
-  if (!path || result.segments > most_segments_shown) return text;
+  std::string text = line("segments", cat(segments, result.test ? " in the test data" : "", ", by ",
+                                          experiment.fitting.setup.decoder->type()));
+  if (path == nullptr || segments > most_segments_shown) return text;
   const std::size_t width = std::to_string(path->states.size()).size();
   for_each_segment(path->states, [&](const Segment& segment) {
     text += line("", fmt::format("{:>{}} to {:>{}}  state {}", segment.start, width, segment.end,
@@ -114,28 +115,66 @@ std::string describe_segments(const Experiment& experiment, const RunResult& res
 
 }  // namespace
 
-std::string summarise(const Experiment& experiment, const RunResult& result) {
+std::string summary_line(std::string_view label, std::string_view text) {
+  return fmt::format("{:<{}}{}\n", label, label_width, text);
+}
+
+std::string align_columns(const Table& table) {
+  // Every byte of UTF-8 but those that continue a character.
+  const auto width_of = [](const std::string& cell) -> std::size_t {
+    return std::ranges::count_if(cell, [](char byte) { return (byte & 0xc0) != 0x80; });
+  };
+  std::vector<std::size_t> widths(table.front().size());
+  for (const Names& row : table) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(printable(row[column])));
+  }
+  std::string text;
+  for (const Names& row : table) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string cell = printable(row[column]);
+      text += std::string(widths[column] - width_of(cell) + (column > 0 ? 2 : 0), ' ') + cell;
+    }
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
+}
+
+Table headlines(const Experiment& experiment, const RunResult& result) {
   const Model& model = result.outcome.model;
-  std::string text = line("data", describe_size(result.train));
-  text +=
-      line("model", cat(count_of(model.states().size(), "state"), ", ", model.transition().type(),
-                        " transition, ", model.emission().type(), " emission"));
-  text += line("training", describe_training(experiment, result));
-  text += line("log-likelihood", describe_fit(result.train));
+  Table lines = {
+      {"data", describe_size(result.train.evaluation)},
+      {"model", cat(count_of(model.states().size(), "state"), ", ", model.transition().type(),
+                    " transition, ", model.emission().type(), " emission")},
+      {"training", describe_training(experiment, result)},
+      {"log-likelihood", describe_fit(result.train.evaluation)}};
   if (const std::vector<Iterate>& history = result.outcome.chosen().history;
       !history.empty() && history.back().objective != history.back().log_likelihood) {
-    text += line("objective", cat(decimals(history.back().objective, 2), ", the ",
-                                  experiment.fitting.trainer->objective_name()));
+    lines.push_back({"objective", cat(decimals(history.back().objective, 2), ", the ",
+                                      experiment.fitting.trainer->objective_name())});
   }
   if (const std::optional<Draws>& draws = result.outcome.draws)
-    text += line("draws", cat(draws->values.rows(), "; see intervals.tsv"));
-  if (result.test)
-    text += line("on test data",
-                 cat(describe_fit(*result.test), " (", describe_size(*result.test), ')'));
+    lines.push_back({"draws", cat(draws->values.rows(), "; see intervals.tsv")});
+  if (const std::optional<Validation>& held = result.validation) {
+    lines.push_back({"held out", cat(describe_fit(held->total), " (",
+                                     count_of(held->total.observations, "step"), " in ",
+                                     count_of(held->folds.size(), "fold"), ", by ",
+                                     experiment.validation["by"].as_text(), ')')});
+  }
+  if (result.test) {
+    const Evaluation& test = result.test->evaluation;
+    lines.push_back({"on test data", cat(describe_fit(test), " (", describe_size(test), ')')});
+  }
+  if (!result.intervals.empty()) lines.push_back({"intervals", "see bootstrap.tsv"});
+  return lines;
+}
+
+std::string summarise(const Experiment& experiment, const RunResult& result) {
+  std::string text;
+  for (const Names& pair : headlines(experiment, result)) text += line(pair[0], pair[1]);
   if (experiment.fitting.trainer->learns())
-    text += describe_parameters(model, experiment.fitting.intake.data);
-  text += describe_segments(experiment, result);
-  return text + line("files", printable((result.folder / "").string()));
+    text += describe_parameters(result.outcome.model, experiment.fitting.data.intake.data);
+  return text + describe_segments(experiment, result);
 }
 
 }  // namespace baum

@@ -47,6 +47,10 @@ void TableWriter::end_row() {
   if (used_ >= full) flush();
 }
 
+void write_rows(const Table& table, TableWriter& out) {
+  for (const Names& row : table) out.header(row);
+}
+
 void TableWriter::flush() { sink_({buffer_.data(), std::exchange(used_, 0)}); }
 
 }  // namespace baum

@@ -7,21 +7,35 @@ namespace baum {
 /// The version of model files that this release writes.
 inline constexpr int model_format = 1;
 
-/// The keys at the top of a config, under `model`, and under `data` beside the reader's own.
+/// In a sweep's folder, it leads to the best run.
+inline constexpr const char* best_run_link = "best";
+
+/// The keys at the top of a config, and in its blocks. `data` has the reader's own as well.
 const Schema& config_schema();
 const Schema& model_schema();
 const Schema& data_schema();
+const Schema& validation_schema();
+const Schema& diagnostics_schema();
 
 /// The component that a block such as "model.transition" holds when it names none.
 const std::string& default_type(const std::string& block);
+bool is_component(const std::string& block);
 
 /// A path or a list of paths, so written that it means the same in any file.
 Setting absolute_paths(const Setting& paths);
 
+/// Sets a dotted key. A component that gets another type loses the keys of its old one.
+void assign(Setting& config, const std::string& key, const Setting& value);
+/// Replaces each name of a .npy file among the parameters by its table.
+void load_tables(Setting& config);
+
+/// The KEY of `KEY=VALUE`.
+std::string key_of(const std::string& assignment);
 /// Applies one `KEY=VALUE`, whose key is dotted and whose value is YAML.
 void apply_override(Setting& config, const std::string& assignment);
 
-/// A config or model file with its overrides applied. A folder stands for the model.yaml in it.
+/// A config or model file with its overrides applied. A run's folder stands for its model, and a
+/// sweep's for the best.
 Setting load_config(const std::filesystem::path& file, const Names& overrides);
 
 }  // namespace baum

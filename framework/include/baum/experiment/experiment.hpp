@@ -5,18 +5,27 @@
 
 namespace baum {
 
+class Shelf;
+
 /// What the calling program adds to a config.
 struct Environment {
   std::size_t threads = 0;    ///< 0: every core that the process may use.
   std::vector<Offer> offers;  ///< Components of its own.
   /// Called between tasks, from any thread. It may throw, to stop the work.
   std::function<void()> poll;
+  /// What the runs of a sweep share. The executor then stands in for the config's.
+  std::shared_ptr<const Executor> executor;
+  std::shared_ptr<Shelf> shelf;
 };
 
 /// The plugins that `config` can name. Its `plugins:` key counts only if `trusts_file` is set or an
 /// override gave it.
 std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
                                        const Environment& environment = {});
+
+/// The executor that a block names, unless the environment has one.
+std::shared_ptr<const Executor> executor_for(const Registry& registry, const Setting& block,
+                                             const Environment& environment);
 
 /// The components that a config names, assembled and checked against each other.
 struct Setup {
@@ -32,7 +41,7 @@ struct Setup {
   Model model;
   std::unique_ptr<Inference> inference;
   std::unique_ptr<Decoder> decoder;
-  std::unique_ptr<Executor> executor;
+  std::shared_ptr<const Executor> executor;
   Setting seed;
 };
 
@@ -71,38 +80,6 @@ class SavedModel {
   Options config_;
   std::unique_ptr<Registry> registry_;
   Setup setup_;
-};
-
-/// A model with its training data and trainer, read and checked.
-struct Fitting {
-  Fitting(const Registry& registry, const Options& config, const Feed& feed,
-          const Environment& environment);
-
-  /// Afterwards `setup.model` is the fitted model.
-  Outcome run();
-
-  /// What model.yaml holds after `run`, given its `data` block.
-  Setting model_file(Setting data) const;
-
-  std::unique_ptr<Trainer> trainer;
-  Setup setup;
-  Random random;
-  Intake intake;
-  Setting memory;  ///< The config's; after `run`, the trainer's.
-};
-
-/// All that a run needs, so that mistakes show before any training starts.
-struct Experiment {
-  explicit Experiment(const Setting& given, const Environment& environment = {});
-
-  /// The config with every default filled in: running it repeats the run.
-  Setting resolved() const;
-
-  Options config;
-  std::unique_ptr<Registry> registry;
-  DataSource source;
-  Fitting fitting;
-  std::optional<Dataset> test;
 };
 
 }  // namespace baum

@@ -1,40 +1,41 @@
 #pragma once
 
-#include "baum/experiment/tables.hpp"
+#include "baum/experiment/experiment.hpp"
 
 namespace baum {
-
-/// How a model does on some data.
-struct Evaluation {
-  std::size_t sequences = 0;
-  std::size_t observations = 0;
-  double log_likelihood = 0;       ///< Of the observations alone, whatever labels there are.
-  std::optional<double> accuracy;  ///< Of the decoder, over the labelled steps.
-
-  double aic(std::size_t free_parameters) const;
-  double bic(std::size_t free_parameters) const;
-};
 
 struct RunOptions {
   std::filesystem::path folder;  ///< Empty for runs/<name>-<hash>.
   std::string name = "run";
-  bool replace = false;  ///< Whether another run in that folder may be overwritten.
+  /// Whether finished work is done again, and another run in that folder may be overwritten.
+  bool replace = false;
+  double checkpoint_seconds = 5;  ///< Of work between checkpoints; 0 saves every iteration.
 };
 
-struct RunResult {
+/// What a job leaves. Only the first process has the summary.
+struct Finished {
   std::filesystem::path folder;
-  Outcome outcome;
-  Evaluation train;
-  std::optional<Evaluation> test;
-  std::size_t segments = 0;  ///< The rows of segments.tsv.
-  std::optional<Path> path;  ///< If they are those of one sequence.
-  double seconds = 0;
+  std::string summary;  ///< A few lines for people.
+  bool is_sweep = false;
+  std::size_t failed_runs = 0;     ///< Of a sweep. A single run throws instead.
+  bool is_input_at_fault = false;  ///< For all of those.
 };
 
-/// Trains, evaluates and decodes, and writes the run's folder.
-RunResult run(Experiment& experiment, const RunOptions& options);
+/// All that a config asks for: one run, or a sweep of them.
+class Job {
+ public:
+  /// `config` has had `overrides` applied, which a sweep must know to let them win.
+  Job(Setting config, Names overrides, Environment environment);
 
-/// A few lines for people.
-std::string summarise(const Experiment& experiment, const RunResult& result);
+  /// Whether this process is the one that speaks for all.
+  bool is_first() const { return environment_.executor->process() == 0; }
+  /// Trains, evaluates, decodes and reports, going on from whatever the folder already holds.
+  Finished run(const RunOptions& options) const;
+
+ private:
+  Setting config_;
+  Names overrides_;
+  Environment environment_;
+};
 
 }  // namespace baum

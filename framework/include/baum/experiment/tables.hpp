@@ -54,6 +54,10 @@ class TableWriter {
   std::size_t used_ = 0;
 };
 
+/// A small table as text, with its header first.
+using Table = std::vector<Names>;
+void write_rows(const Table& table, TableWriter& out);
+
 enum class PathFormat { steps, paths, segments, bed };
 
 /// A stretch of steps in one state, from `start` up to but not including `end`.

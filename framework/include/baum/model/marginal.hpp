@@ -15,6 +15,10 @@ Matrix marginal_densities(const Emission& emission, std::span<const ColumnSpec> 
 /// Whether those are all there is to say: the emission has no inputs, and no rule ties the columns.
 bool has_marginals(std::span<const ColumnSpec> columns);
 
+/// So many draws from each state, always the same. Empty if the emission cannot draw.
+std::vector<double> typical_values(const Emission& emission, std::span<const ColumnSpec> columns,
+                                   std::size_t column, std::size_t each);
+
 /// Each state's probability below, at and above each of some values: a row per state.
 struct Tails {
   Matrix below;

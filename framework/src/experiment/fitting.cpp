@@ -1,0 +1,199 @@
+#include "baum/experiment/fitting.hpp"
+
+#include "baum/experiment/config.hpp"
+#include "baum/experiment/yaml.hpp"
+#include "experiment/assembly.hpp"
+#include "experiment/folds.hpp"
+#include "experiment/shelf.hpp"
+
+namespace baum {
+namespace {
+
+/// Up to this much, every process keeps all the data, and so starts exactly as one alone would.
+constexpr std::size_t most_common_bytes = 32'000'000;
+
+bool asks_to_hide_labels(const Options& config) {
+  const Setting& given = config["data"]["hide_labels"];
+  return !given.is_null() && given.as_flag();
+}
+
+/// How much of the training data may be in memory before it goes to an archive; 0 for any.
+std::size_t most_bytes_for(const Options& config, const Trainer* trainer, std::size_t processes) {
+  if (!config["validation"].is_null()) return 0;
+  if (processes > 1) return most_common_bytes;
+  const bool needs_all =
+      asks_to_hide_labels(config) || !config["diagnostics"]["bootstrap"].is_null();
+  return trainer == nullptr || needs_all ? 0 : trainer->most_bytes();
+}
+
+/// `collect_within`, through the shelf if there is one. `part` is "train" or "test".
+Intake take_in(const Options& config, const Environment& environment, const std::string& part,
+               std::size_t most_bytes, const Request& request, const Feed& feed, bool may_cut) {
+  const auto read = [&](const Request& own) {
+    return collect_within(most_bytes, own, feed, Random(config["seed"].as_integer()), may_cut);
+  };
+  if (!environment.shelf) return read(request);
+  Setting block = config["data"];
+  block.set(part, absolute_paths(block[part]));
+  return environment.shelf->data(cat(part, ' ', most_bytes, ' ', write_yaml(block)), request, read);
+}
+
+/// The emission needs the states before it can say how to read the observations, so the labels are
+/// read first on their own.
+States states_for_training(const Options& config, const Feed& feed, const Trainer* trainer,
+                           const Environment& environment) {
+  if (!model_options(config)["states"].is_null()) return given_states(config);
+  const auto none = [](const Names& /*offered*/) { return std::vector<ColumnSpec>(); };
+  const Request request{.observations = none, .labels = ColumnSpec{"label", ColumnKind::symbol}};
+  const std::size_t processes = environment.executor ? environment.executor->processes() : 1;
+  const Dataset labelled = take_in(config, environment, "train",
+                                   most_bytes_for(config, trainer, processes), request, feed, true)
+                               .data;
+  for (const Column& labels : labelled.labels()) {
+    // States that never saw the labels must not bear their names.
+    if (asks_to_hide_labels(config)) return States(labels.spec.symbols->size());
+    return States::from(
+        Setting::list(labels.spec.symbols->names()).placed(labelled.position(0).at(0)));
+  }
+  return given_states(config);
+}
+
+std::unique_ptr<Trainer> make_trainer(const Registry& registry, const Options& config,
+                                      const Environment& environment, const std::string& fallback) {
+  const Setting& block = config["trainer"];
+  if (fallback.empty() && !block.is_scalar() && block["type"].is_null()) return nullptr;
+  return registry.make<Trainer>(block, {.threads = environment.threads}, fallback);
+}
+
+/// For labels that only measure, and so may be absent, or other than the states.
+Request with_any_labels(const Setup& setup) {
+  Request request = setup.request(false);
+  request.labels = {"label", ColumnKind::symbol};
+  request.needs_labels = false;
+  return request;
+}
+
+/// Refuses a trainer that does not suit the model before reading, which may take long.
+Holding read_for(const Trainer* trainer, const Setup& setup, const Options& config,
+                 const Feed& feed, const Environment& environment) {
+  if (trainer != nullptr) trainer->check(setup.model);
+  const Transition& transition = setup.model.transition();
+  const bool is_anchored =
+      transition.can_end() || !transition.view_parameters().front()->forbidden.empty();
+  const Request request =
+      asks_to_hide_labels(config) ? with_any_labels(setup) : setup.request(true);
+  return share_out(take_in(config, environment, "train",
+                           most_bytes_for(config, trainer, setup.executor->processes()), request,
+                           feed, !is_anchored),
+                   *setup.executor);
+}
+
+}  // namespace
+
+Holding share_out(Intake intake, const Executor& executor) {
+  if (executor.processes() == 1) return {intake, intake.data};
+  Dataset own = share_of(intake, executor.process(), executor.processes());
+  return {{std::move(intake.data)}, std::move(own)};
+}
+
+Fitting::Fitting(const Registry& registry, const Options& config, const Feed& feed,
+                 const Environment& environment)
+    : hides_labels(asks_to_hide_labels(config)),
+      trainer(make_trainer(registry, config, environment, "")),
+      setup(registry, config, states_for_training(config, feed, trainer.get(), environment),
+            environment),
+      random(config["seed"].as_integer()),
+      data(read_for(trainer.get(), setup, config, feed, environment)),
+      memory(config["memory"]) {
+  if (!trainer) {
+    const bool has_gaps =
+        !is_supervised() || (data.own.size() > 0 && !data.own.is_fully_labelled());
+    const bool is_counted = total_of(*setup.executor, has_gaps ? 1 : 0) == 0;
+    trainer = make_trainer(registry, config, environment,
+                           is_counted ? "supervised" : default_type("trainer"));
+    trainer->check(setup.model);
+  }
+  if (!trainer->learns()) setup.model.require_complete(config["model"].position());
+}
+
+void Fitting::with_training(const Holding& held, const Checkpoints& checkpoints,
+                            const std::function<void(const Training&)>& work) const {
+  const auto seen = [&](const Dataset& all) { return hides_labels ? all.without_labels() : all; };
+  const bool is_shared = setup.executor->processes() > 1;
+  const Dataset own = seen(held.own);
+  const std::optional<Dataset> common =
+      is_shared ? std::optional(seen(held.intake.data)) : std::nullopt;
+  work({.data = own,
+        .inference = *setup.inference,
+        .executor = *setup.executor,
+        .random = random,
+        .archive = held.intake.archive.get(),
+        .memory = memory,
+        .common = common ? &*common : nullptr,
+        .checkpoints = checkpoints});
+}
+
+Outcome Fitting::run(const Checkpoints& checkpoints) {
+  std::unique_ptr<Outcome> outcome;
+  with_training(data, checkpoints, [&](const Training& training) {
+    const auto work = [&] {
+      outcome = std::make_unique<Outcome>(fit(*trainer, setup.model, training));
+    };
+    together(training.executor, work, Executor::Scope::everything);
+  });
+  setup.model = outcome->model;
+  memory = outcome->memory;
+  return std::move(*outcome);
+}
+
+Setting Fitting::model_file(Setting data_block) const {
+  return with_memory(setup.model_file(std::move(data_block)), trainer->settings(), memory);
+}
+
+Experiment::Experiment(const Setting& given, const Environment& environment)
+    : config(config_schema(), given, "the config"),
+      diagnostics(diagnostics_schema(), config["diagnostics"], "diagnostics"),
+      registry(registry_for(given, true, environment)),
+      source(*registry, config["data"]),
+      fitting(*registry, config, source.feed(source.train()), environment),
+      validation(resolve_validation(config["validation"], fitting.data.intake.data)) {
+  const bool refits = !validation.is_null() || diagnostics["bootstrap"].as_integer() > 0;
+  if (refits && (!fitting.trainer->learns() || !fitting.memory.is_null())) {
+    (validation.is_null() ? diagnostics["bootstrap"] : config["validation"])
+        .refuse("this needs a trainer that learns the model afresh from the data");
+  }
+  if (source.test().empty()) return;
+  Setup& setup = fitting.setup;
+  if (fitting.trainer->learns())
+    setup.model.adapt(fitting.data.intake.data);  // the test data needs its symbols
+  Request request = fitting.is_supervised() ? setup.request(true) : with_any_labels(setup);
+  request.needs_labels = false;
+  const std::size_t most_bytes = setup.executor->processes() > 1 ? most_common_bytes : 0;
+  test = share_out(
+      take_in(config, environment, "test", most_bytes, request, source.feed(source.test()), true),
+      *setup.executor);
+}
+
+Setting Experiment::resolved() const {
+  const Setup& setup = fitting.setup;
+  Setting model = model_options(config).values();
+  model.set("states", setup.model.states().save());
+  model.set("transition", setup.model.transition().pinned());
+  model.set("emission", setup.model.emission().pinned());
+
+  Setting whole = Setting::map();
+  whole.set("seed", config["seed"]);
+  whole.set("data", source.resolved());
+  whole.set("model", std::move(model));
+  whole.set("inference", setup.inference->settings());
+  whole.set("decoder", setup.decoder->settings());
+  whole.set("trainer", fitting.trainer->settings());
+  if (!config["memory"].is_null()) whole.set("memory", config["memory"]);
+  whole.set("executor", setup.executor->settings());
+  if (!validation.is_null()) whole.set("validation", validation);
+  if (!config["diagnostics"].is_null()) whole.set("diagnostics", diagnostics.values());
+  if (!config["plugins"].is_null()) whole.set("plugins", absolute_paths(config["plugins"]));
+  return whole;
+}
+
+}  // namespace baum

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "experiment/assessment.hpp"
+
+namespace baum {
+
+/// How fits did on the parts of the training data that they did not see.
+struct Validation {
+  std::vector<Evaluation> folds;
+  Evaluation total;
+};
+
+/// Fits the model without each fold of the resolved `validation` block, and scores it on that.
+Validation validate(const Fitting& fitting, const Setting& block, const Checkpoints& checkpoints);
+
+}  // namespace baum
