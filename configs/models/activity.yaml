@@ -1,4 +1,4 @@
-# A made-up animal whose speed is logged every minute. It simulates data/activity.tsv.
+# A simulated animal whose speed is logged every minute. It simulates data/activity.tsv.
 
 data:
   columns: [speed]

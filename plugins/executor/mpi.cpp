@@ -7,6 +7,7 @@
 #include <numeric>
 #include <thread>
 
+#include "baum/base/log.hpp"
 #include "baum/runtime/registry.hpp"
 
 namespace baum {
@@ -85,6 +86,7 @@ class Mpi final : public Executor {
 
   void sum_over_processes(std::span<double> values) const override {
     if (world_.size == 1) return;
+    if (values.size() > 1) log_detail(cat("summing ", values.size_bytes(), " bytes"));
     MPI_Allreduce(MPI_IN_PLACE, values.data(), message_size(values.size()), MPI_DOUBLE, MPI_SUM,
                   world_.all);
   }

@@ -69,7 +69,7 @@ TEST_F(Configs, SimulatedDataComesFromTheCommandsThatTheyGive) {
       "configs|> copy|' | bash");
   EXPECT_EQ(
       output("for file in copy/data/*; do cmp $file configs/${file#copy/} && echo same; done"),
-      "same\nsame\nsame\n");
+      "same\nsame\nsame\nsame\n");
 }
 
 TEST_F(RunFolders, ItsConfigRepeatsTheRunFromAnywhere) {

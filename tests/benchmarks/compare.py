@@ -11,6 +11,7 @@ from pathlib import Path
 
 import contenders
 import decoders
+import experiments
 import numpy as np
 import trainers
 import whole_commands
@@ -32,6 +33,8 @@ PARTS = (
     "decoders",
     "trainers",
     "large-files",
+    "experiments",
+    "coverage",
 )
 # hmmlearn's logarithmic mode takes minutes on more than this, and is never the faster there.
 MOST_STATES_IN_LOGS = 20
@@ -153,6 +156,12 @@ def main():
     if "threads" in given.only and len(os.sched_getaffinity(0)) > 1:
         with on_cores(2):
             threads(given.build, rng("threads"))
+    with tempfile.TemporaryDirectory() as name:
+        if "experiments" in given.only:
+            experiments.sweeps(program, Path(name))
+            experiments.processes(program, Path(name), rng("experiments"))
+        if "coverage" in given.only:
+            experiments.coverage(Path(name), rng("coverage"))
     with tempfile.TemporaryDirectory() as name, on_cores(1):
         folder, (peak, target) = Path(name), measured_peak(given.build)
         peers = ", ".join(f"{peer} {version(peer)}" for peer in ("hmmlearn", "dynamax", "jax"))

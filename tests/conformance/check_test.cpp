@@ -100,7 +100,7 @@ TEST_F(Check, SlipsThatGetPastItAreNamedWhenTheyStrike) {
 
 TEST_F(Check, TriesTheGivenLibraryEvenIfItsNamesAreInstalled) {
   fs::copy(BAUM_BUILD "/lib/baum/plugins/emission_poisson.so", folder / "copy.so");
-  EXPECT_THAT(output("baum check copy.so"), HasSubstr("10 laws held"));
+  EXPECT_THAT(output("baum check copy.so"), HasSubstr("11 laws held"));
 }
 
 TEST_F(Check, RefusesWhatIsNotAPlugin) {

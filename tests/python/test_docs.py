@@ -12,7 +12,8 @@ import baum
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/hmmlearn.md", "docs/trainers.md"]
+    "page",
+    ["README.md", "docs/python.md", "docs/hmmlearn.md", "docs/trainers.md", "docs/experiments.md"],
 )
 def test_examples(source, page):
     names, runner = (

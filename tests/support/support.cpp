@@ -146,6 +146,9 @@ fs::path InFolder::write(const std::string& name, const std::string& text) const
 Completed InFolder::shell(const std::string& command) const {
   write(".command",
         cat("set -eo pipefail\nPATH=\"" BAUM_BUILD "/bin:$PATH\"\n"
+            "export OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo\n"
+            "export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_ALLOW_RUN_AS_ROOT=1\n"
+            "export OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1\n"
             "export PREFIX=$PWD/prefix CXX='" BAUM_CXX "' CXXFLAGS='" BAUM_CXX_FLAGS "'\n",
             command, '\n'));
   const int status = std::system(

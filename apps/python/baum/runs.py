@@ -31,7 +31,6 @@ class _Folder:
         return pandas.read_csv(
             self.folder / f"{name.removesuffix('.tsv')}.tsv",
             sep="\t",
-            float_precision="round_trip",
             keep_default_na=False,  # a state or a swept value may be called null
             na_values=["NA"] if name.startswith("residuals") else [""],
         )

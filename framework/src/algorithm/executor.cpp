@@ -53,7 +53,10 @@ class Supervised final : public Executor {
   }
   std::vector<std::string> exchange(const std::string& own) const override {
     check_in(nullptr);
-    return inner_->exchange(own);
+    std::vector<std::string> all = inner_->exchange(own);
+    if (all.size() != processes())
+      throw std::logic_error(cat(type(), " must give each process's bytes in `exchange`"));
+    return all;
   }
   std::function<std::size_t()> tickets() const override {
     check_in(nullptr);

@@ -196,6 +196,27 @@ void missing_values_work(const Subject& subject) {
   });
 }
 
+void keep_whole(Emission& emission, Snapshot& snapshot) {
+  for (Parameter* table : emission.parameters()) snapshot.keep(table->values);
+  emission.keep(snapshot);
+}
+
+void checkpoints_are_whole(const Subject& subject) {
+  EmissionBench bench(subject);
+  bench.adapt(*bench.emission);
+  const std::unique_ptr<Emission> restored = bench.emission->clone();
+  bench.swap_weights();
+  bench.update(*bench.emission);
+  Snapshot stored;
+  keep_whole(*bench.emission, stored);
+  Snapshot restoring(stored.bytes());
+  keep_whole(*restored, restoring);
+  restored->refresh();
+  for (Emission* own : {bench.emission.get(), restored.get()}) bench.update(*own);
+  if (restored->saved() != bench.emission->saved())
+    broken("`update` changes something besides the parameters, which `keep` must cover");
+}
+
 }  // namespace
 
 const std::vector<Law>& emission_laws() {
@@ -210,6 +231,7 @@ const std::vector<Law>& emission_laws() {
       {"tables that are left out are filled in, and those of the wrong width refused",
        tables_are_filled_and_checked},
       {"save, load and clone are exact", saving_and_copying_are_exact},
+      {"a checkpoint holds all that an update changes", checkpoints_are_whole},
       {"missing values work", missing_values_work},
   };
   return laws;

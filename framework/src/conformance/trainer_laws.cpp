@@ -1,3 +1,4 @@
+#include "baum/conformance/interruptions.hpp"
 #include "conformance/trial.hpp"
 
 namespace baum::conformance {
@@ -10,7 +11,7 @@ struct Lesson {
 };
 
 Lesson teach(const Subject& subject, bool has_zeros,
-             const std::function<void(Model&)>& prepare = {}) {
+             const std::function<void(Model&)>& prepare = {}, const Checkpoints& checkpoints = {}) {
   const auto trainer = subject.make<Trainer>();
   const auto attempt = [&](bool is_labelled) {
     Random random(1);
@@ -24,9 +25,12 @@ Lesson teach(const Subject& subject, bool has_zeros,
       skip(error.what());
     }
     if (prepare) prepare(trial.model);
-    Outcome outcome =
-        fit(*trainer, trial.model,
-            {trial.data, *subject.make<Inference>("scaled"), *trial.executor, random});
+    Outcome outcome = fit(*trainer, trial.model,
+                          {.data = trial.data,
+                           .inference = *subject.make<Inference>("scaled"),
+                           .executor = *trial.executor,
+                           .random = random,
+                           .checkpoints = checkpoints});
     if (outcome.best >= outcome.restarts.size())
       broken("the outcome needs a restart, with its stop_reason");
     return Lesson{std::move(trial), std::move(outcome)};
@@ -83,6 +87,15 @@ void repeats_itself(const Subject& subject) {
   }
 }
 
+void goes_on_from_checkpoints(const Subject& subject) {
+  std::size_t stops = 0;
+  const Outcome resumed = with_interruptions(
+      [&](const Checkpoints& own) { return teach(subject, false, {}, own).outcome; }, 3, stops);
+  if (stops == 0) skip("it saves no checkpoints, so an interrupted fit begins again");
+  if (resumed.model.save() != teach(subject, false).outcome.model.save())
+    broken("a resumed fit gives another model; `keep` must cover all that `step` changes");
+}
+
 }  // namespace
 
 const std::vector<Law>& trainer_laws() {
@@ -90,6 +103,7 @@ const std::vector<Law>& trainer_laws() {
       {"it improves the fit, and reports the likelihood of what it returns", improves_the_fit},
       {"it honours frozen parameters and given zeros", honours_what_is_fixed},
       {"the same seed gives the same model", repeats_itself},
+      {"a fit that is resumed gives the same model", goes_on_from_checkpoints},
   };
   return laws;
 }

@@ -10,6 +10,20 @@ namespace {
 
 constexpr std::size_t portions_in_limit = 16;
 
+class InMemory final : public Archive {
+ public:
+  InMemory(const Dataset& data, std::size_t count)
+      : steps_(data.steps()), portions_(data.portions(data.steps() / count + 1)) {}
+
+  std::size_t portions() const override { return portions_.size(); }
+  std::size_t steps() const override { return steps_; }
+  Dataset load(std::size_t portion) const override { return portions_[portion]; }
+
+ private:
+  std::size_t steps_;
+  std::vector<Dataset> portions_;
+};
+
 }  // namespace
 
 Archive::~Archive() = default;
@@ -19,6 +33,14 @@ void for_each_portion(const Dataset& data, const Archive* archive,
   if (archive == nullptr) return visit(data);
   for (std::size_t portion = 0; portion < archive->portions(); ++portion)
     visit(archive->load(portion));
+}
+
+Intake sampled_beyond(std::size_t most_bytes, Intake intake, Random random, bool may_cut) {
+  const std::size_t bytes = bytes_held(intake.data.observations(), intake.data.steps());
+  if (intake.archive || most_bytes == 0 || bytes <= most_bytes) return intake;
+  const auto whole =
+      std::make_shared<const InMemory>(intake.data, portions_in_limit * bytes / most_bytes);
+  return {sample_of(*whole, most_bytes / 2, random, may_cut), whole};
 }
 
 Dataset share_of(const Intake& intake, std::size_t index, std::size_t count) {
@@ -41,6 +63,7 @@ Dataset share_of(const Intake& intake, std::size_t index, std::size_t count) {
       }
     }
   });
+  if (copies) log_detail(cat("this process keeps ", copies->steps(), " of ", steps, " steps"));
   return copies ? std::move(*copies).finish() : intake.data.subset(own);
 }
 

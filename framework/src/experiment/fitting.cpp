@@ -28,9 +28,12 @@ std::size_t most_bytes_for(const Options& config, const Trainer* trainer, std::s
 
 /// `collect_within`, through the shelf if there is one. `part` is "train" or "test".
 Intake take_in(const Options& config, const Environment& environment, const std::string& part,
-               std::size_t most_bytes, const Request& request, const Feed& feed, bool may_cut) {
+               std::size_t most_bytes, const Request& request, const Feed& feed, bool may_cut,
+               bool is_shared = false) {
   const auto read = [&](const Request& own) {
-    return collect_within(most_bytes, own, feed, Random(config["seed"].as_integer()), may_cut);
+    const Random random(config["seed"].as_integer());
+    Intake intake = collect_within(most_bytes, own, feed, random, may_cut);
+    return is_shared ? sampled_beyond(most_bytes, std::move(intake), random, may_cut) : intake;
   };
   if (!environment.shelf) return read(request);
   Setting block = config["data"];
@@ -84,7 +87,7 @@ Holding read_for(const Trainer* trainer, const Setup& setup, const Options& conf
       asks_to_hide_labels(config) ? with_any_labels(setup) : setup.request(true);
   return share_out(take_in(config, environment, "train",
                            most_bytes_for(config, trainer, setup.executor->processes()), request,
-                           feed, !is_anchored),
+                           feed, !is_anchored, setup.executor->processes() > 1),
                    *setup.executor);
 }
 
@@ -169,9 +172,9 @@ Experiment::Experiment(const Setting& given, const Environment& environment)
   Request request = fitting.is_supervised() ? setup.request(true) : with_any_labels(setup);
   request.needs_labels = false;
   const std::size_t most_bytes = setup.executor->processes() > 1 ? most_common_bytes : 0;
-  test = share_out(
-      take_in(config, environment, "test", most_bytes, request, source.feed(source.test()), true),
-      *setup.executor);
+  test = share_out(take_in(config, environment, "test", most_bytes, request,
+                           source.feed(source.test()), true, most_bytes > 0),
+                   *setup.executor);
 }
 
 Setting Experiment::resolved() const {

@@ -20,13 +20,21 @@ using Spot = std::complex<double>;
 Point point_of(Spot spot) { return {spot.real(), spot.imag()}; }
 Spot unit(Spot spot) { return spot / std::abs(spot); }
 
+using Curve = std::array<Spot, 4>;
+
+/// From 0 at its start to 1 at its end.
+Spot along(const Curve& curve, double share) {
+  const double rest = 1 - share;
+  return rest * rest * (rest * curve[0] + 3 * share * curve[1]) +
+         share * share * (3 * rest * curve[2] + share * curve[3]);
+}
+
 /// Enough digits to tell a probability from 0 and from 1.
 std::string label_of(double probability) {
   if (probability < 0.01) return significant(probability, 2);
+  if (probability > 0.99999) return probability < 1 - 1e-12 ? "≈ 1" : "1";
   return decimals(probability,
-                  probability < 1 - 1e-9
-                      ? std::max(2, static_cast<int>(std::ceil(-std::log10(1 - probability))))
-                      : 0);
+                  std::max(2, static_cast<int>(std::ceil(-std::log10(1 - probability)))));
 }
 
 class Graph {
@@ -43,7 +51,7 @@ class Graph {
     }
   }
 
-  void add_move(const SparseTransition::Arc& move, bool is_labelled) {
+  void add_move(const SparseTransition::Arc& move, bool is_labelled, bool has_return) {
     const Spot from = nodes_[move.from];
     const Spot to = nodes_[move.to];
     if (move.from == move.to) {
@@ -57,21 +65,20 @@ class Graph {
       return labels_.text(point_of(from + 52.0 * out), label_of(move.weight),
                           side > 0 ? Anchor::start : Anchor::end);
     }
-    const Spot along = unit(to - from);
-    const Spot aside = along * Spot(0, -1);
-    const Spot turn = std::polar(1.0, 0.35);
-    const Spot start = from + node_radius * along / turn;
-    const Spot end = to - node_radius * along * turn;
-    const Spot bend = 0.1 * std::abs(end - start) * aside;
-    arrow({start, start + (end - start) / 3.0 + bend, end - (end - start) / 3.0 + bend, end}, move);
-    const std::string label = label_of(move.weight);
-    const Spot clear(aside.real() * (width_of(label) / 2 + 4), aside.imag() * 10);
-    if (is_labelled)
-      labels_.text(point_of(start + 0.45 * (end - start) + 0.75 * bend + clear), label,
-                   Anchor::middle, colour(move.from));
+    const Spot way = unit(to - from);
+    const Spot turn = std::polar(1.0, has_return ? 0.35 : 0);
+    const Spot start = from + node_radius * way / turn;
+    const Spot end = to - node_radius * way * turn;
+    const Spot bend = (has_return ? 0.08 : 0) * (end - start) * Spot(0, -1);
+    const Curve curve = {start, start + (end - start) / 3.0 + bend,
+                         end - (end - start) / 3.0 + bend, end};
+    arrow(curve, move);
+    for (int step = 0; step <= 24; ++step) inked_.push_back(along(curve, step / 24.0));
+    if (is_labelled) to_label_.emplace_back(curve, move);
   }
 
   std::string svg() {
+    for (const auto& [curve, move] : to_label_) label(curve, move);
     for (std::size_t state = 0; state < nodes_.size(); ++state) {
       const std::array place = {point_of(nodes_[state])};
       const std::string name = shorten(portrait_.model().states()[state], 16);
@@ -86,7 +93,31 @@ class Graph {
   }
 
  private:
-  void arrow(const std::array<Spot, 4>& curve, const SparseTransition::Arc& move) {
+  /// Beside its arrow, where it is clearest of the other arrows and labels.
+  void label(const Curve& curve, const SparseTransition::Arc& move) {
+    const std::string text = label_of(move.weight);
+    const Spot half(width_of(text) / 2 + 3, 9);
+    const Spot aside = unit(curve[3] - curve[0]) * Spot(0, -1);
+    const double gap = std::abs(aside.real()) * half.real() + std::abs(aside.imag()) * half.imag();
+    Spot best;
+    double least_overlap = HUGE_VAL;
+    for (const double share : {0.5, 0.35, 0.65, 0.2, 0.8}) {
+      for (const double side : {1, -1}) {
+        const Spot place = along(curve, share) + side * gap * aside;
+        const auto overlap = static_cast<double>(std::ranges::count_if(inked_, [&](Spot other) {
+          return std::abs((other - place).real()) < half.real() - 1 &&
+                 std::abs((other - place).imag()) < half.imag() - 1;
+        }));
+        if (overlap < least_overlap) std::tie(best, least_overlap) = std::pair(place, overlap);
+      }
+    }
+    for (const double x : {-1.0, -0.5, 0.0, 0.5, 1.0}) {
+      for (const double y : {-5, 0, 5}) inked_.push_back(best + Spot(x * half.real(), y));
+    }
+    labels_.text(point_of(best), text, Anchor::middle, colour(move.from));
+  }
+
+  void arrow(const Curve& curve, const SparseTransition::Arc& move) {
     const double width = 0.8 + 2.6 * std::sqrt(move.weight);
     const Spot way = unit(curve[3] - curve[2]);
     const Spot base = curve[3] - (6 + 1.5 * width) * way;
@@ -100,6 +131,8 @@ class Graph {
   const Portrait& portrait_;
   Spot centre_{narrow / 2, height / 2};
   std::vector<Spot> nodes_;
+  std::vector<Spot> inked_;
+  std::vector<std::pair<Curve, SparseTransition::Arc>> to_label_;
   Canvas canvas_;
   Canvas labels_;
 };
@@ -111,13 +144,19 @@ std::string graph_of(const Portrait& portrait, const LongRun& run) {
     leaving[move.from] += move.from != move.to ? move.weight : 0;
   // In a sticky chain every move is rare, so each is measured against the others from its state.
   const double least = states <= 4 ? 0.01 : 0.05;
+  const auto share_of = [&](const SparseTransition::Arc& move) {
+    return move.weight < 1e-9 ? 0 : move.from == move.to ? 1 : move.weight / leaving[move.from];
+  };
+  std::vector<SparseTransition::Arc> drawn = run.moves;
+  const bool has_left_out =
+      std::erase_if(drawn, [&](const auto& move) { return share_of(move) < least; }) > 0;
   Graph graph(portrait);
-  bool has_left_out = false;
-  for (const SparseTransition::Arc& move : run.moves) {
-    const double share = move.from == move.to ? 1 : move.weight / leaving[move.from];
-    const bool is_drawn = share >= least && move.weight > 1e-9;
-    if (is_drawn) graph.add_move(move, states <= 4 || share >= 0.25);
-    has_left_out |= !is_drawn;
+  for (const SparseTransition::Arc& move : drawn) {
+    const auto is_return = [&](const auto& other) {
+      return other.from == move.to && other.to == move.from;
+    };
+    graph.add_move(move, states <= 4 || share_of(move) >= 0.2,
+                   std::ranges::any_of(drawn, is_return));
   }
   return figure(
       graph.svg(),

@@ -44,11 +44,11 @@ std::string quantile_figure(std::span<const double> values, const std::string& n
   const double mean = sum(values) / count;
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
-  return figure(
-      plot.svg(),
-      cat("The first ", values.size(), " one-step-ahead residuals have mean ", decimals(mean, 2),
-          " and standard deviation ", decimals(std::sqrt(squares / count), 2),
-          ". A true model gives 0 and 1, and about 95% of the points in the band."));
+  return figure(plot.svg(),
+                cat("The first ", values.size(), " one-step-ahead residuals have mean ",
+                    decimals(std::round(100 * mean) / 100 + 0.0, 2), " and standard deviation ",
+                    decimals(std::sqrt(squares / count), 2),
+                    ". A true model gives 0 and 1, and about 95% of the points in the band."));
 }
 
 std::string correlation_figure(const Dataset& data, ConstTile residuals, double mean,

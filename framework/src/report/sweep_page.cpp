@@ -147,7 +147,8 @@ std::string race_figure(const Ranking& ranking, const std::filesystem::path& fol
   }
   const std::string fixed = fixed_part(ranking.order().front());
   return figure(plot.svg(),
-                cat("The restart that gave each model, against the time spent on that restart",
+                cat("The restart that gave each model, against the time spent on it, leaving out "
+                    "earlier stages",
                     fixed.empty() ? "" : ", with " + fixed, '.',
                     plan.repeats() > 1 ? " There is a line for each seed." : ""),
                 true);

@@ -26,6 +26,9 @@ struct Intake {
 void for_each_portion(const Dataset& data, const Archive* archive,
                       const std::function<void(const Dataset&)>& visit);
 
+/// Makes an archive and a sample of data that came whole, as an array does, if it is that large.
+Intake sampled_beyond(std::size_t most_bytes, Intake intake, Random random, bool may_cut);
+
 /// One of `count` runs of consecutive sequences that have about as many steps each. It may be
 /// empty.
 Dataset share_of(const Intake& intake, std::size_t index, std::size_t count);
