@@ -32,6 +32,7 @@ class VonMises final : public Copyable<VonMises, ExponentialFamily> {
         means_("means", Domain::real, Shape::by_state, options["means"], states()),
         concentrations_("concentrations", Domain::positive, Shape::by_state,
                         options["concentrations"], states()) {
+    means_.period = turn;
     common_width({&means_, &concentrations_});
   }
 

@@ -53,9 +53,7 @@ def sweeps(program, folder):
         threads = [_seconds([*run, "--threads", count], folder) for count in "12"]
         again = measure([*run, "--out", "run", "--quiet"], folder)[0]
         print_row(name, *map(figure, [*threads, shared, again]))
-    print(
-        f"\nThe first as a loop over hmmlearn, which writes nothing: {figure(_hmmlearn_sweep(500))} s."
-    )
+    print(f"\nThe first in hmmlearn, writing nothing: {figure(_hmmlearn_sweep(500))} s.")
 
 
 def processes(program, folder, rng):

@@ -194,3 +194,16 @@ def test_states_that_trade_places_are_matched_back(rng):
     )
     variances = table.filter(like="variances", axis=0).sort_values("estimate")
     assert variances.upper_95.iloc[0] < 2 and variances.lower_95.iloc[1] > 25
+
+
+def test_the_interval_of_an_angle_may_span_the_seam(rng):
+    x = rng.vonmises(np.pi, 8, 200)
+    table = bootstrap(pandas.DataFrame({"x": x}), {"states": 1, "emission": "von_mises"}, 300)
+    assert_allclose(table.sd["emission.means[0,x]"], np.sqrt(1 / (200 * 7.5)), rtol=0.3)
+
+
+def test_one_wild_count_leaves_the_other_residuals_as_they_are():
+    model = baum.HMM(
+        1, {"type": "poisson", "rates": [5]}, start=[1], transition={"probabilities": [[1]]}
+    )
+    assert_allclose(model.residuals([5, 12, 1e9]), model.residuals([5, 12, 90]), atol=1e-9)

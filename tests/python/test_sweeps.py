@@ -86,7 +86,9 @@ def test_runs_that_read_the_data_differently_do_not_share_it():
     data = "data={train: counts.txt}"
     summary = baum.run(NILE, [data, f"sweep.model.emission=[{', '.join(emissions)}]"]).summary
     alone = [
-        baum.run(NILE, [data, f"model.emission={own}"]).metrics["train"]["log_likelihood"]
+        baum.run(NILE, [data, "data.warm_up=1", f"model.emission={own}"]).metrics["train"][
+            "log_likelihood"
+        ]
         for own in emissions
     ]
     assert list(summary["train.log_likelihood"]) == alone
@@ -170,3 +172,18 @@ def test_a_sweep_and_a_run_never_take_each_others_folders():
         with pytest.raises(baum.InputError, match="holds something else"):
             baum.run(NILE, changes, out=out, replace=True)
     assert json.loads(Path("run/metrics.json").read_text())["restarts"] == 16
+
+
+def test_a_sweeps_own_config_repeats_it_and_can_be_lengthened():
+    first = baum.run(
+        NILE, ["sweep.trainer=[{type: squarem, restarts: 2}, baum_welch]", "trainer.restarts=3"]
+    )
+    again = baum.run(first.folder / "config.yaml", ["repeats=2"], out=first.folder)
+    assert list(again.summary.restarts) == [3] * 4 and "2 finished earlier" in str(again)
+
+
+def test_a_sweep_with_no_best_run_says_so():
+    sweep = baum.run(NILE, ["repeats=1", "trainer=supervised"])
+    for name in ("best", "model"):
+        with pytest.raises(baum.InputError, match="no best run"):
+            getattr(sweep, name)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import baum
 
@@ -62,22 +63,8 @@ def test_leaving_out_each_sequence(rng):
 @pytest.mark.parametrize(
     "block, bounds", [({"folds": 3}, [0, 40, 80, 120]), ({"holdout": 0.25}, [90, 120])]
 )
-@pytest.mark.parametrize(
-    "emission",
-    [
-        GIVEN["emission"],
-        {
-            "type": "regression",
-            "lags": 2,
-            "intercepts": [0, 2],
-            "lag_slopes": [[0, 0], [0, 0]],
-            "variances": [1, 1],
-        },
-    ],
-)
-def test_a_block_is_scored_given_the_rest(rng, lengths, block, bounds, emission):
+def test_a_block_is_scored_given_the_rest(rng, lengths, block, bounds):
     x = simulate(rng, lengths).x.to_numpy()
-    model = GIVEN | {"emission": emission}
     by_hand = []
     for first, end in itertools.pairwise(bounds):
         rest = x.copy()
@@ -85,9 +72,49 @@ def test_a_block_is_scored_given_the_rest(rng, lengths, block, bounds, emission)
         kept = [
             part for part in np.split(rest, np.cumsum(lengths)[:-1]) if not np.isnan(part).all()
         ]
-        fitted = baum.HMM(**model).fit(kept)
+        fitted = baum.HMM(**GIVEN).fit(kept)
         by_hand.append(fitted.score(x, lengths) - fitted.score(kept))
-    assert_allclose(run(model, block | {"by": "block"}).table("folds").log_likelihood, by_hand)
+    assert_allclose(run(GIVEN, block | {"by": "block"}).table("folds").log_likelihood, by_hand)
+
+
+def test_with_lags_a_block_counts_its_own_steps_alone(rng):
+    x = simulate(rng, [90]).x.to_numpy()
+    inputs, y, rows = np.c_[np.ones(88), x[1:-1], x[:-2]], x[2:], np.arange(2, 90)
+    by_hand = []
+    for first in (0, 30, 60):
+        held = (rows >= first) & (rows < first + 30)
+        seen = ~((rows >= first) & (rows < first + 32))
+        errors = y - inputs @ np.linalg.lstsq(inputs[seen], y[seen], rcond=None)[0]
+        by_hand.append(stats.norm.logpdf(errors[held], 0, errors[seen].std()).sum())
+    done = run({"states": 1, "emission": {"type": "regression", "lags": 2}}, {"folds": 3})
+    assert_allclose(done.table("folds").log_likelihood, by_hand)
+
+
+@pytest.mark.parametrize("validation", ["null", "{folds: 4}"])
+def test_the_choice_among_lags_does_not_depend_on_the_units(rng, validation):
+    x, gaps = rng.normal(size=300), []
+    for unit in (1e-4, 1e4):
+        np.save("x.npy", x * unit)
+        config = {"data": {"train": "x.npy"}, "model": {"states": 1, "emission": "regression"}}
+        summary = baum.run(
+            config, ["sweep.model.emission.lags=[1,3,10]", f"validation={validation}"]
+        ).summary
+        gaps.append(summary.filter(like="log_likelihood").diff()[1:])
+    assert_allclose(*gaps, atol=1e-6)
+
+
+def test_blocks_of_labelled_left_to_right_sequences():
+    pandas.DataFrame({"x": np.arange(40) % 7, "z": np.repeat(["a", "b"], 20)}).to_csv("x.csv")
+    model = {"emission": "gaussian", "transition": {"type": "graph", "topology": "left_to_right"}}
+    with pytest.raises(baum.InputError, match="trainer=baum_welch"):
+        run(model, {"folds": 4}, labels="z")
+    config = {"data": {"train": "x.csv", "columns": ["x"], "labels": "z"}, "model": model}
+    assert (
+        baum.run(config, ["validation.folds=4", "trainer=baum_welch"]).metrics["validation"][
+            "log_likelihood"
+        ]
+        < 0
+    )
 
 
 def test_counting_never_sees_the_labels_of_a_block(rng):

@@ -31,6 +31,7 @@ class _Folder:
         return pandas.read_csv(
             self.folder / f"{name.removesuffix('.tsv')}.tsv",
             sep="\t",
+            converters=dict.fromkeys(("sequence", "label", "state", "matched_state"), str),
             keep_default_na=False,  # a state or a swept value may be called null
             na_values=["NA"] if name.startswith("residuals") else [""],
         )
@@ -72,7 +73,9 @@ class Sweep(_Folder):
     @cached_property
     def best(self) -> Run:
         """The best run of the best variant."""
-        folder = (self.folder / "best").resolve(strict=True)
+        folder = (self.folder / "best").resolve()
+        if not folder.exists():
+            raise _core.InputError("this sweep has no best run; see its summary")
         return Run(folder, (folder / "summary.txt").read_text(encoding="utf-8"), self._plugins)
 
 

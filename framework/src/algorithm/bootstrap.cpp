@@ -109,6 +109,19 @@ std::vector<double> aligned(const Model& model, const Training& training, const 
   return model.reordered_values(best_matching(agreement.tile()));
 }
 
+/// With each angle on the turn nearest to its value in `centre`.
+std::vector<double> unwrapped(std::vector<double> values, const Model& centre) {
+  auto next = values.begin();
+  for (const Model::Named& named : centre.parameters()) {
+    const double period = named.second->period;
+    for (const double own : named.second->values.flat()) {
+      if (period > 0) *next = own + std::remainder(*next - own, period);
+      ++next;
+    }
+  }
+  return values;
+}
+
 /// Empty if the fit fails.
 std::vector<double> refit(const Trainer& trainer, const Model& fitted, const Training& training,
                           const Dataset* covariates, const Random& random) {
@@ -159,7 +172,7 @@ Matrix bootstrap(const Trainer& trainer, const Model& fitted, const Training& tr
   std::erase_if(rows, [](const std::vector<double>& row) { return row.empty(); });
   Matrix table(rows.size(), fitted.values().size());
   for (std::size_t row = 0; row < rows.size(); ++row)
-    std::ranges::copy(rows[row], table.row(row).begin());
+    std::ranges::copy(unwrapped(std::move(rows[row]), fitted), table.row(row).begin());
   return table;
 }
 

@@ -27,6 +27,24 @@ void Excerpts::hide(std::size_t first, std::size_t length) {
   }
 }
 
+void Excerpts::forget_before(std::size_t step) {
+  const std::size_t first = steps_ - lengths_.back() + step;
+  for (Column& column : storage_.observations) {
+    for (std::size_t row = first; row < std::min(first + column.spec.lag, steps_); ++row)
+      column.reals[row] = std::nan("");
+  }
+}
+
+void Excerpts::warm_up(std::size_t steps) {
+  const std::size_t first = steps_ - lengths_.back();
+  for (std::size_t row = first; row < std::min(first + steps, steps_); ++row) {
+    for (std::size_t column = 0; column < storage_.observations.size(); ++column) {
+      if (!storage_.observations[column].spec.is_input)
+        hide_value(storage_.observations, column, row, row + 1);
+    }
+  }
+}
+
 void hide_value(std::span<Column> observations, std::size_t column, std::size_t row,
                 std::size_t end) {
   if (observations[column].is_symbolic())

@@ -111,6 +111,10 @@ const Schema& data_schema() {
       {"test", Type::paths, "Held-out data, to score and decode."},
       {"type", Type::text, "The reader. Unset: the one for each file's extension, or else text."},
       {"extensions", Type::names, "Limits `type` to these of the extensions that readers claim."},
+      {"warm_up", Type::integer,
+       "The first so many steps of each sequence serve only as lags, and are not scored. A sweep "
+       "over different lags sets it to the longest.",
+       Setting(), 1},
       {"hide_labels", Type::flag,
        "If true, training never sees the labels. They only measure how well the states match "
        "them."},
@@ -190,6 +194,9 @@ Setting load_config(const std::filesystem::path& file, const Names& overrides) {
   std::error_code ignored;
   const std::filesystem::path best = file / best_run_link;
   const std::filesystem::path run = std::filesystem::is_symlink(best, ignored) ? best : file;
+  if (run == file && std::filesystem::exists(file / "ranking.tsv", ignored))
+    throw InputError(Position::in_file(file),
+                     "this sweep has no best run; name one of the folders in it");
   Setting config =
       read_yaml(std::filesystem::is_directory(run, ignored) ? run / "model.yaml" : file);
   if (config.is_null()) config = Setting::map().placed(config.position());

@@ -111,7 +111,7 @@ DataSource::DataSource(const Registry& registry, const Setting& block, const fs:
 }
 
 Setting DataSource::for_new_data(const Setting& block) {
-  Setting rest = part_of(block, {"train", "test", "hide_labels"}, false);
+  Setting rest = part_of(block, {"train", "test", "hide_labels", "warm_up"}, false);
   // A type in the file was chosen for the training data, and new data may be of another kind.
   if (block["type"].position().is_override()) {
     rest.erase("extensions");

@@ -1,10 +1,11 @@
 #include "baum/experiment/fitting.hpp"
 
+#include "baum/data/excerpts.hpp"
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/yaml.hpp"
 #include "experiment/assembly.hpp"
-#include "experiment/folds.hpp"
 #include "experiment/shelf.hpp"
+#include "experiment/validation.hpp"
 
 namespace baum {
 namespace {
@@ -26,11 +27,22 @@ std::size_t most_bytes_for(const Options& config, const Trainer* trainer, std::s
   return trainer == nullptr || needs_all ? 0 : trainer->most_bytes();
 }
 
+Dataset warmed_up(const Dataset& data, std::size_t steps) {
+  Excerpts copies;
+  for (std::size_t sequence = 0; sequence < data.size(); ++sequence) {
+    copies.add(data, sequence);
+    copies.warm_up(steps);
+  }
+  return std::move(copies).finish();
+}
+
 /// `collect_within`, through the shelf if there is one. `part` is "train" or "test".
 Intake take_in(const Options& config, const Environment& environment, const std::string& part,
                std::size_t most_bytes, const Request& request, const Feed& feed, bool may_cut,
                bool is_shared = false) {
-  const auto read = [&](const Request& own) {
+  const auto read = [&](const Request& own) -> Intake {
+    if (const Setting& steps = config["data"]["warm_up"]; !steps.is_null())
+      return {warmed_up(collect(own, feed), positive_count("warm_up", steps))};
     const Random random(config["seed"].as_integer());
     Intake intake = collect_within(most_bytes, own, feed, random, may_cut);
     return is_shared ? sampled_beyond(most_bytes, std::move(intake), random, may_cut) : intake;
@@ -80,15 +92,13 @@ Request with_any_labels(const Setup& setup) {
 Holding read_for(const Trainer* trainer, const Setup& setup, const Options& config,
                  const Feed& feed, const Environment& environment) {
   if (trainer != nullptr) trainer->check(setup.model);
-  const Transition& transition = setup.model.transition();
-  const bool is_anchored =
-      transition.can_end() || !transition.view_parameters().front()->forbidden.empty();
   const Request request =
       asks_to_hide_labels(config) ? with_any_labels(setup) : setup.request(true);
-  return share_out(take_in(config, environment, "train",
-                           most_bytes_for(config, trainer, setup.executor->processes()), request,
-                           feed, !is_anchored, setup.executor->processes() > 1),
-                   *setup.executor);
+  return share_out(
+      take_in(config, environment, "train",
+              most_bytes_for(config, trainer, setup.executor->processes()), request, feed,
+              !setup.model.transition().is_anchored(), setup.executor->processes() > 1),
+      *setup.executor);
 }
 
 }  // namespace
@@ -159,7 +169,7 @@ Experiment::Experiment(const Setting& given, const Environment& environment)
       registry(registry_for(given, true, environment)),
       source(*registry, config["data"]),
       fitting(*registry, config, source.feed(source.train()), environment),
-      validation(resolve_validation(config["validation"], fitting.data.intake.data)) {
+      validation(check_validation(fitting, config["validation"])) {
   const bool refits = !validation.is_null() || diagnostics["bootstrap"].as_integer() > 0;
   if (refits && (!fitting.trainer->learns() || !fitting.memory.is_null())) {
     (validation.is_null() ? diagnostics["bootstrap"] : config["validation"])

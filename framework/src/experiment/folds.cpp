@@ -37,8 +37,12 @@ Setting resolve_validation(const Setting& given, const Dataset& data) {
     holdout.refuse("give validation.folds or validation.holdout, not both");
   const std::int64_t folds =
       options["folds"].is_null() ? default_folds : options["folds"].as_integer();
-  const double parts = holdout.is_null() ? static_cast<double>(folds) : 1 / holdout.as_number();
-  const auto suffice = [&](std::size_t count) { return static_cast<double>(count) >= parts; };
+  const double parts = holdout.is_null()
+                           ? static_cast<double>(folds)
+                           : 1 / std::min(holdout.as_number(), 1 - holdout.as_number());
+  const auto suffice = [&](std::size_t count) {
+    return static_cast<double>(count) >= parts - 1e-9;
+  };
 
   const bool by_sequence =
       options["by"].is_null() ? suffice(data.size()) : options["by"].as_text() == "sequence";

@@ -1,7 +1,5 @@
 #include "experiment/sweep.hpp"
 
-#include <atomic>
-
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/yaml.hpp"
 #include "experiment/run_folder.hpp"
@@ -26,6 +24,41 @@ struct Failure {
   std::string message;
   bool is_input = false;
 };
+
+/// What decides how runs can be compared.
+struct Traits {
+  bool validates = false;
+  bool tests = false;
+  bool has_labels = false;
+  std::size_t unscored = 0;  ///< The steps at the start of a sequence that serve only as lags.
+};
+
+Traits traits_of(const Experiment& experiment) {
+  const Dataset& data = experiment.fitting.data.own;
+  const Setting& warm_up = experiment.config["data"]["warm_up"];
+  Traits traits{
+      !experiment.validation.is_null(), experiment.test.has_value(),
+      !data.labels().empty() || (experiment.test && !experiment.test->own.labels().empty()),
+      warm_up.is_null() ? 0 : positive_count("warm_up", warm_up)};
+  for (const Column& column : data.observations())
+    traits.unscored = std::max(traits.unscored, column.spec.lag);
+  return traits;
+}
+
+std::string choose_criterion(const Setting& rank_by, std::span<const Traits> runs) {
+  const bool validate = std::ranges::all_of(runs, &Traits::validates);
+  const bool test = std::ranges::all_of(runs, &Traits::tests);
+  if (rank_by.is_null())
+    return validate ? "validation.log_likelihood" : test ? "test.log_likelihood" : "train.bic";
+  for (const auto& [word, is_there, needed] :
+       {std::tuple("validation.", validate, "a `validation` block"),
+        {"test.", test, "data.test"},
+        {".accuracy", std::ranges::any_of(runs, &Traits::has_labels), "labels"}}) {
+    if (!is_there && rank_by.as_text().find(word) != std::string::npos)
+      rank_by.refuse(cat("to be ranked by ", rank_by.as_text(), ", the runs need ", needed));
+  }
+  return rank_by.as_text();
+}
 
 /// A run's description as part of a file's name that needs no quoting.
 std::string slug_of(const std::string& description) {
@@ -109,10 +142,8 @@ class Sweep {
   fs::path path_of(std::size_t run) const { return options_.folder / records_[run].folder; }
 
   /// Assembles each run and reads its data, which shows any mistake before the work starts.
-  void check_runs(const Setting& rank_by) {
-    std::atomic<bool> all_validate = true;
-    std::atomic<bool> all_test = true;
-    std::atomic<bool> any_labels = false;
+  std::vector<Traits> assemble_runs() {
+    std::vector<Traits> all(plan_.runs());
     Progress progress("checking the sweep", static_cast<double>(plan_.runs()));
     environment_.executor->for_each(plan_.runs(), [&](std::size_t run) {
       const HeldNotices unheard;  // the run will give them
@@ -120,17 +151,25 @@ class Sweep {
         const Experiment experiment(plan_.config(run), environment_);
         identities_[run] =
             Fingerprint(experiment, *environment_.shelf).identity.substr(0, hash_digits);
-        if (experiment.validation.is_null()) all_validate = false;
-        if (!experiment.test) all_test = false;
-        if (!experiment.fitting.data.own.labels().empty() ||
-            (experiment.test && !experiment.test->own.labels().empty()))
-          any_labels = true;
+        all[run] = traits_of(experiment);
       } catch (const InputError& error) {
         throw InputError(
             cat(error.what(), "\n  in the sweep's run ", printable(plan_.describe(run))));
       }
       progress.advance(1);
     });
+    return all;
+  }
+
+  void check_runs(const Setting& rank_by) {
+    const std::vector<Traits> runs = assemble_runs();
+    // Otherwise a longer lag would win or lose by scoring fewer steps, as the data's units have it.
+    if (const auto [least, most] = std::ranges::minmax(runs, {}, &Traits::unscored);
+        least.unscored < most.unscored) {
+      log_notice(cat("so that all runs score the same steps, data.warm_up is ", most.unscored));
+      plan_.set("data.warm_up", Setting::integer(static_cast<std::int64_t>(most.unscored)));
+      assemble_runs();
+    }
     std::unordered_map<std::string, std::size_t> firsts;
     for (std::size_t run = 0; run < plan_.runs(); ++run) {
       if (const auto [first, is_new] = firsts.emplace(identities_[run], run); !is_new) {
@@ -139,18 +178,7 @@ class Sweep {
                 ", and ", printable(plan_.describe(run))));
       }
     }
-
-    criterion_ = !rank_by.is_null() ? rank_by.as_text()
-                 : all_validate     ? "validation.log_likelihood"
-                 : all_test         ? "test.log_likelihood"
-                                    : "train.bic";
-    for (const auto& [word, is_there, needed] :
-         {std::tuple("validation.", all_validate.load(), "a `validation` block"),
-          {"test.", all_test.load(), "data.test"},
-          {".accuracy", any_labels.load(), "labels"}}) {
-      if (!is_there && criterion_.find(word) != std::string::npos)
-        rank_by.refuse(cat("to be ranked by ", criterion_, ", the runs need ", needed));
-    }
+    criterion_ = choose_criterion(rank_by, runs);
   }
 
   void write_config(const RunFolder& folder) const {

@@ -80,7 +80,8 @@ SweepPlan::SweepPlan(const Setting& config, const Names& overrides)
   runs_ = static_cast<std::size_t>(runs);
 
   const auto seeds = std::ranges::find(axes_, "seed", &Axis::key);
-  if (seeds != axes_.end()) {
+  sweeps_seed_ = seeds != axes_.end();
+  if (sweeps_seed_) {
     if (!repeats.is_null()) repeats.refuse("give `repeats` or sweep over `seed`, not both");
     std::rotate(seeds, seeds + 1, axes_.end());
     return;
@@ -176,6 +177,7 @@ Setting SweepPlan::config(std::size_t run) const {
       if (key_of(assignment).starts_with(key + '.')) apply_override(config, assignment);
     }
   }
+  for (const std::string& key : common_.keys()) assign(config, key, common_[key]);
   load_tables(config);
   return config;
 }
@@ -185,13 +187,23 @@ Setting SweepPlan::base() const { return with_absolute_paths(base_, ""); }
 Setting SweepPlan::whole() const {
   Setting sweep = Setting::map();
   for (const Axis& axis : axes_) {
+    if (axis.key == "seed" && !sweeps_seed_) continue;
     Setting values = Setting::list();
     for (const Setting& value : axis.values) values.push_back(with_absolute_paths(value, axis.key));
     sweep.append(axis.key, std::move(values));
   }
+  // An override inside a swept block does what a list of one value does.
+  for (const std::string& assignment : inner_overrides_) {
+    const std::string key = key_of(assignment);
+    Setting values = Setting::list();
+    values.push_back(with_absolute_paths(find(base_, key), key));
+    sweep.set(key, std::move(values));
+  }
   Setting config = base();
   config.set("sweep", std::move(sweep));
-  if (!given_["rank_by"].is_null()) config.set("rank_by", given_["rank_by"]);
+  for (const char* const key : {"repeats", "rank_by"}) {
+    if (!given_[key].is_null()) config.set(key, given_[key]);
+  }
   return config;
 }
 

@@ -37,6 +37,9 @@ class SweepPlan {
   std::string describe(std::size_t run) const;
   Setting config(std::size_t run) const;
 
+  /// Sets a key in every run.
+  void set(const std::string& key, Setting value) { common_.set(key, std::move(value)); }
+
   /// The config without the keys of the sweep, and the whole. Their paths are absolute.
   Setting base() const;
   Setting whole() const;
@@ -46,8 +49,10 @@ class SweepPlan {
 
   Setting given_;
   Setting base_;
+  Setting common_ = Setting::map();
   std::vector<Axis> axes_;
   Names inner_overrides_;  ///< Those inside a swept block.
+  bool sweeps_seed_ = false;
   std::size_t runs_ = 1;
 };
 

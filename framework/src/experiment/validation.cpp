@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "baum/algorithm/iterative_trainer.hpp"
 #include "baum/base/log.hpp"
+#include "baum/data/excerpts.hpp"
 
 namespace baum {
 namespace {
@@ -10,15 +12,17 @@ namespace {
 /// Far from the streams of the restarts.
 constexpr std::uint64_t fold_stream = 1ULL << 41;
 
-/// A block is scored given the rest of its sequence, so it need not begin as a sequence does.
+/// A block is scored given the rest of its sequence, so it need not begin as a sequence does. Steps
+/// that have it among their lags are left out on both sides, or they would count as part of it.
 Findings score_held_out(const Setup& setup, const Model& model, const Dataset& data, Fold fold) {
-  std::vector<std::size_t> sequences;
+  Excerpts excerpts;
   std::size_t steps = 0;
-  for (Stretch& stretch : fold) {
-    sequences.push_back(std::exchange(stretch.sequence, sequences.size()));
+  for (std::size_t place = 0; Stretch & stretch : fold) {
+    excerpts.add(data, std::exchange(stretch.sequence, place++));
+    excerpts.forget_before(stretch.first + stretch.length);
     steps += stretch.length;
   }
-  const Dataset touched = data.subset(sequences);
+  const Dataset touched = std::move(excerpts).finish();
   Assessment assessment(setup, model);
   assessment.add(touched, fold);
   Evaluation& evaluation = assessment.findings.evaluation;
@@ -29,11 +33,16 @@ Findings score_held_out(const Setup& setup, const Model& model, const Dataset& d
   return assessment.findings;
 }
 
+/// Counting needs a label at every step, so there a gap cannot stay in its sequence.
+bool cuts_sequences(const Fitting& fitting) {
+  return fitting.is_supervised() &&
+         dynamic_cast<const IterativeTrainer*>(fitting.trainer.get()) == nullptr;
+}
+
 Findings try_fold(const Fitting& fitting, const Fold& fold, const Checkpoints& checkpoints) {
   const Setup& setup = fitting.setup;
   const Dataset& data = fitting.data.intake.data;
-  // Counting needs a label at every step, so there a gap cannot stay in its sequence.
-  const Dataset rest = without(fold, data, fitting.is_supervised() && data.is_fully_labelled());
+  const Dataset rest = without(fold, data, cuts_sequences(fitting));
   Findings findings;
   fitting.with_training(share_out({rest}, *setup.executor), checkpoints, [&](const Training& own) {
     const HeldNotices unheard;
@@ -47,6 +56,17 @@ Findings try_fold(const Fitting& fitting, const Fold& fold, const Checkpoints& c
 }
 
 }  // namespace
+
+Setting check_validation(const Fitting& fitting, const Setting& given) {
+  const Dataset& data = fitting.data.intake.data;
+  Setting block = resolve_validation(given, data);
+  if (block.is_null() || block["by"].as_text() == "sequence" || !cuts_sequences(fitting) ||
+      !fitting.setup.model.transition().is_anchored())
+    return block;
+  given.refuse(cat("this model's sequences begin or end in set ways, so ", fitting.trainer->type(),
+                   " cannot count pieces of them; set validation.by=sequence (the data has ",
+                   count_of(data.size(), "sequence"), "), or trainer=baum_welch"));
+}
 
 Validation validate(const Fitting& fitting, const Setting& block, const Checkpoints& checkpoints) {
   const std::vector<Fold> folds =

@@ -37,19 +37,29 @@ Tails add_up(const Matrix& masses, std::span<const double> points, std::span<con
   return tails;
 }
 
+/// Sums from `least` up, until it has passed all the values or all the probability.
 std::optional<Tails> summed(const Densities& probabilities, std::size_t states, double least,
                             std::span<const double> values) {
-  if ((values.back() - least) * static_cast<double>(states) > most_summed_cells) return {};
-  std::vector<double> points = {least};
-  while (points.back() < values.back()) points.push_back(points.back() + 1);
-  const Matrix table = probabilities(points);
-  Matrix masses(states, 2 * points.size() + 1);
-  for (std::size_t state = 0; state < states; ++state) {
-    for (std::size_t point = 0; point < points.size(); ++point)
-      masses(state, 2 * point + 1) = table(state, point);
-    masses.row(state).back() = std::max(1 - sum(table.row(state)), 0.0);
+  constexpr double negligible = 1e-10;
+  for (double count = 1024;
+       count * static_cast<double>(states) <= most_summed_cells || count == 1024; count *= 4) {
+    std::vector<double> points = {least};
+    while (points.back() < std::min(values.back(), least + count))
+      points.push_back(points.back() + 1);
+    const Matrix table = probabilities(points);
+    const auto beyond = std::ranges::upper_bound(values, points.back());
+    points.insert(points.end(), beyond, values.end());
+    Matrix masses(states, 2 * points.size() + 1);
+    double most_left = 0;
+    for (std::size_t state = 0; state < states; ++state) {
+      for (std::size_t point = 0; point < table.columns(); ++point)
+        masses(state, 2 * point + 1) = table(state, point);
+      most_left = std::max(
+          most_left, masses(state, 2 * table.columns()) = std::max(1 - sum(table.row(state)), 0.0));
+    }
+    if (beyond == values.end() || most_left < negligible) return add_up(masses, points, values);
   }
-  return add_up(masses, points, values);
+  return {};
 }
 
 std::optional<Tails> integrated(const Densities& densities, const ColumnSpec& spec,

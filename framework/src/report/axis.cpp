@@ -18,7 +18,7 @@ std::string label_of(double value, double step, double reach) {
     return static_cast<int>(std::floor(std::log10(number) + 1e-9));
   };
   if (size < step / 2) return "0";
-  if (size >= 1e12 || size < 1e-4)
+  if (reach >= 1e12 || step >= 1e7 || size < 1e-4)
     return cat(sign, significant(size, digits(size) - digits(step) + 1));
   const std::string plain = decimals(size, std::max(0, -digits(step)));
   const std::size_t whole = std::min(plain.find('.'), plain.size());

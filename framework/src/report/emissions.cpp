@@ -115,7 +115,8 @@ struct Bins {
 };
 
 /// Each coloured state's density times its share, and last the sum over all states.
-std::vector<Points> density_curves(const Portrait& portrait, std::size_t column, const Axis& x) {
+std::vector<Points> density_curves(const Portrait& portrait, std::size_t column, const Axis& x,
+                                   const Seen& seen) {
   const ColumnSpec& spec = portrait.columns[column];
   std::vector<double> grid;
   for (std::size_t point = 0; point < curve_points; ++point) {
@@ -125,12 +126,14 @@ std::vector<Points> density_curves(const Portrait& portrait, std::size_t column,
   }
   const Matrix table =
       marginal_densities(portrait.model().emission(), portrait.columns, column, grid);
+  std::vector<double> shares(table.rows(), seen.states.empty() ? 1 : 0);
+  for (const State state : seen.states)
+    shares[state] += 1 / static_cast<double>(seen.states.size());
   std::vector<Points> curves(portrait.coloured.size() + 1);
   for (std::size_t point = 0; point < grid.size(); ++point) {
     double total = 0;
     for (std::size_t state = 0; state < table.rows(); ++state) {
-      const double height =
-          (portrait.decoded != nullptr ? portrait.shares[state] : 1) * table(state, point);
+      const double height = shares[state] * table(state, point);
       total += height;
       if (portrait.places[state] < portrait.coloured.size())
         curves[portrait.places[state]].push_back({grid[point], height});
@@ -165,7 +168,7 @@ std::string number_figure(const Portrait& portrait, std::size_t column) {
                : tails_of(emission, portrait.columns, column, std::array{values[0]}).has_value() ||
                      !has_data;
   std::vector<Points> curves;
-  if (has_densities) curves = density_curves(portrait, column, x);
+  if (has_densities) curves = density_curves(portrait, column, x, seen);
   for (std::size_t place = 0; !has_densities && place < portrait.coloured.size(); ++place) {
     const auto is_own = [&](std::size_t index) {
       return seen.states[index] == portrait.coloured[place];

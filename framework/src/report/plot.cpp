@@ -22,7 +22,15 @@ double widest(const std::vector<Tick>& ticks) {
 
 Plot::Plot(const Axis& x, const Axis& y, const Legend& legend, const Layout& layout)
     : x_(x.padded(0)), y_(y.padded(0)), layout_(layout) {
-  const std::vector<Tick> ticks = y_.choose_ticks(std::max(layout.height / 42, 2.5));
+  const double count = std::max(layout.height / 42, 2.5);
+  std::vector<Tick> ticks = y_.choose_ticks(count);
+  // Labels that outgrow a fixed margin are given as distances from the first.
+  if (layout.left > 0 && !y_.ticks && widest(ticks) > layout.left - 24) {
+    const double origin = ticks[0].value;
+    y_.title = cat(shorten(y_.title, 6), " − ", significant(origin, 13));
+    ticks = Axis{"", y_.scale, y_.least - origin, y_.most - origin}.choose_ticks(count);
+    for (Tick& tick : ticks) tick.value += origin;
+  }
   corner_ = {layout.left > 0 ? layout.left : widest(ticks) + 32, 8};
   opposite_.x = layout.width - right_margin;
   draw_legend(legend);
@@ -58,7 +66,7 @@ void Plot::draw_y_axis(const std::vector<Tick>& ticks) {
   const double middle = (corner_.y + opposite_.y) / 2;
   if (ticks.empty())
     return frame_.text({corner_.x - tick_length - 3, middle}, y_.title, Anchor::end);
-  frame_.text({9, middle}, shorten(y_.title, static_cast<std::size_t>(layout_.height / 6)),
+  frame_.text({9, middle}, shorten(y_.title, static_cast<std::size_t>(layout_.height / 5.5)),
               Anchor::middle, ink, -90);
 }
 

@@ -87,7 +87,12 @@ std::string model_figures(const SavedModel& saved, const Dataset* data,
   if (data != nullptr) assessment.add(data->portions(Decoded::steps).front());
   const Portrait portrait(setup, saved.columns(),
                           assessment.opening ? &*assessment.opening : nullptr, saved.random());
-  return fragment(figures(portrait, convergence_figure(restarts, best, "objective")));
+  const Findings& findings = assessment.findings;
+  const std::string remark = findings.impossible == 0
+                                 ? ""
+                                 : paragraph(findings.first_impossible +
+                                             " is impossible under the model, and is left out.");
+  return fragment(remark + figures(portrait, convergence_figure(restarts, best, "objective")));
 }
 
 }  // namespace baum

@@ -18,6 +18,10 @@ class Excerpts {
   }
   /// Makes the observations and labels of some steps of the latest sequence missing.
   void hide(std::size_t first, std::size_t length);
+  /// Makes the steps from `step` on lack the lagged values from before it.
+  void forget_before(std::size_t step);
+  /// Makes the observations of its first steps missing, while later steps still see them as lags.
+  void warm_up(std::size_t steps);
 
   Dataset finish() && { return {std::move(storage_), lengths_}; }
 

@@ -65,6 +65,7 @@ struct Parameter {
   Matrix values;  ///< Empty until it is given or initialised.
   bool given = false;
   bool frozen = false;
+  double period = 0;  ///< If above 0, values that far apart are the same.
   std::vector<bool> forbidden;
   Position position;  ///< Where it was given.
   Names headings;     ///< For printing a table whose columns are not the data's.

@@ -44,6 +44,8 @@ class Transition : public ModelPart {
   /// By inner state; all 1 unless sequences end by stopping.
   virtual std::vector<double> end_weights() const;
   bool can_end() const { return can_end_; }
+  /// Whether a stretch cut from the middle of a sequence may be no sequence of this chain.
+  bool is_anchored() const { return can_end_ || !start_.forbidden.empty(); }
 
   /// Appends the edges that leave `from`, given one row of covariates.
   virtual void successors(State from, const Block& covariates, std::vector<Edge>& edges) const = 0;
