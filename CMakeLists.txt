@@ -3,6 +3,7 @@ project(Baum VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Hidden Markov models, asse
 
 option(BAUM_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(BAUM_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
+option(BAUM_WITH_AUDIO "Build the wav reader, if libsndfile, libsoxr and kissfft are found" ON)
 option(BAUM_WITH_MPI "Build the mpi executor, if MPI is found" ON)
 option(BAUM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 

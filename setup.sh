@@ -5,7 +5,8 @@ cd "$(dirname "$0")"
 
 build_packages=(g++ cmake make ninja-build libboost-dev libboost-graph-dev libboost-program-options-dev
   libyaml-cpp-dev libspdlog-dev libfmt-dev libhwy-dev libtbb-dev nlohmann-json3-dev zlib1g-dev
-  libcsv-dev libeigen3-dev libutf8proc-dev libxxhash-dev libopenmpi-dev openmpi-bin)
+  libcsv-dev libeigen3-dev libutf8proc-dev libxxhash-dev libopenmpi-dev openmpi-bin
+  libsndfile1-dev libsoxr-dev libkissfft-dev)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev python3-dev python3-venv chromium fonts-liberation)
 
 usage() {

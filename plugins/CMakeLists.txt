@@ -10,6 +10,9 @@ baum_precompile(plugin_headers plugin_headers)
 # A component is one file, <kind>/<name>.cpp, or one folder, <kind>/<name>/.
 file(GLOB components CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   decoder/* emission/* executor/* inference/* reader/* trainer/* transition/*)
+if(NOT AUDIO_FOUND)
+  list(REMOVE_ITEM components reader/wav)
+endif()
 if(NOT MPI_CXX_FOUND)
   list(REMOVE_ITEM components executor/mpi.cpp)
 endif()
@@ -45,6 +48,11 @@ target_link_libraries(trainer_online_em PRIVATE Boost::headers)
 target_link_libraries(transition_graph PRIVATE Boost::graph)
 target_link_libraries(reader_table PRIVATE ${CSV_LIBRARY})
 target_include_directories(reader_table SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+if(AUDIO_FOUND)
+  target_link_libraries(reader_wav PRIVATE ${SNDFILE_LIBRARY} ${SOXR_LIBRARY})
+  target_include_directories(reader_wav SYSTEM PRIVATE
+    ${SNDFILE_INCLUDE_DIR} ${SOXR_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR})
+endif()
 
 # The template is a project of its own, to be copied and built against an install.
 install(DIRECTORY template DESTINATION ${CMAKE_INSTALL_DATADIR}/baum)
