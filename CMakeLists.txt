@@ -5,6 +5,7 @@ option(BAUM_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(BAUM_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(BAUM_WITH_AUDIO "Build the wav reader, if libsndfile, libsoxr and kissfft are found" ON)
 option(BAUM_WITH_MPI "Build the mpi executor, if MPI is found" ON)
+option(BAUM_UNITY "Compile neighbouring sources together: quicker from scratch, slower after an edit" ON)
 option(BAUM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -40,6 +41,27 @@ function(baum_precompile target donor)
     target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <deque>
       <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <random> <set> <span>
       <string> <unordered_map> <variant> <vector>)
+  endif()
+endfunction()
+
+# Compiles each half of the alphabet in each folder as one unit, so that the templates that its files
+# share are instantiated once. Highway's kernels include themselves, and stay apart.
+function(baum_unite target)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} kernels REGEX "foreach_target")
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    if(count GREATER 20 AND source MATCHES "/[m-z][^/]*$")
+      string(APPEND group _late)
+    endif()
+    if(NOT kernels)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+  if(count GREATER 1)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${BAUM_UNITY} UNITY_BUILD_MODE GROUP)
   endif()
 endfunction()
 

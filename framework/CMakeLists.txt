@@ -14,6 +14,7 @@ target_link_libraries(baum PRIVATE
   ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 target_link_options(baum PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map")
 baum_use_highway(baum)
+baum_unite(baum)
 baum_precompile(baum baum)
 # No version in its name: the plugin ABI number guards compatibility, and a wheel cannot hold links.
 set_target_properties(baum PROPERTIES VISIBILITY_INLINES_HIDDEN ON)

@@ -7,7 +7,8 @@ baum_add_plugin(strangers fixtures/strangers.cpp)
 set_target_properties(strangers PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fixture_folder}/strangers)
 baum_add_plugin(mistakes fixtures/mistakes.cpp)
 set_target_properties(mistakes PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fixture_folder}/mistakes)
-target_compile_options(mistakes PRIVATE -O1)
+target_compile_options(mistakes PRIVATE -O0)
+target_compile_options(strangers PRIVATE -O1)
 add_custom_target(test_fixtures DEPENDS strangers mistakes)
 
 # The manual's test builds the template against an install. Here it meets our warnings and linters.
@@ -35,6 +36,7 @@ target_compile_definitions(baum_tests PRIVATE
   BAUM_CXX="${CMAKE_CXX_COMPILER}" BAUM_CXX_FLAGS="${CMAKE_CXX_FLAGS}")
 target_link_libraries(baum_tests PRIVATE
   Baum::baum GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
+baum_unite(baum_tests)
 baum_use_highway(baum_tests)
 target_precompile_headers(baum_tests PRIVATE <gmock/gmock.h> <filesystem> <nlohmann/json.hpp> <random>)
 set_target_properties(baum_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

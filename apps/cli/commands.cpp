@@ -2,9 +2,10 @@
 
 #include "baum/base/log.hpp"
 #include "baum/conformance/check.hpp"
+#include "baum/experiment/classes.hpp"
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/run.hpp"
-#include "baum/experiment/tables.hpp"
+#include "baum/experiment/words.hpp"
 #include "command.hpp"
 
 namespace baum::cli {
@@ -72,25 +73,25 @@ std::ptrdiff_t format_of(const Invocation& call, const Names& names) {
   return found - names.begin();
 }
 
-/// A stream is filtered exactly, so it cannot stand in for an approximate inference.
-bool may_stream(const Invocation& call, const SavedModel& saved) {
-  return call.arguments[1] == "-" && saved.setup().inference->is_exact();
+void decode(const Invocation& call) {
+  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
+    write_decoded_file(saved, call.arguments[1], call.flags["format"].as<std::string>(),
+                       uses_labels(call), out);
+  });
 }
 
-void decode(const Invocation& call) {
-  const auto format =
-      static_cast<PathFormat>(format_of(call, {"steps", "paths", "segments", "bed"}));
-  print_table(call, [&](const SavedModel& saved, TableWriter& out) {
-    const auto* const online = dynamic_cast<const OnlineDecoder*>(saved.setup().decoder.get());
-    if (online != nullptr && format != PathFormat::paths && may_stream(call, saved))
-      return write_decoded_stream(saved, *online, uses_labels(call), format, out);
-    write_decoded(saved.setup(), data_of(call, saved), format, out);
-  });
+void classify(const Invocation& call) {
+  const SavedClassifier saved(load_config(call.arguments[0], call.overrides), {call.threads});
+  const Dataset data = data_of(call, saved.reading());
+  TableWriter out(print);
+  write_classes(saved.classifier(), data, saved.classify(data), out);
+  out.flush();
 }
 
 void filter(const Invocation& call) {
   print_table(call, [&](const SavedModel& saved, TableWriter& out) {
-    if (may_stream(call, saved)) return write_filtered_stream(saved, uses_labels(call), out);
+    if (call.arguments[1] == "-" && saved.can_listen())
+      return write_filtered_stream(saved, uses_labels(call), out);
     write_marginals(saved.setup(), data_of(call, saved), Marginals::filtered, out);
   });
 }
@@ -180,6 +181,8 @@ const std::vector<Command>& commands() {
        "  paths     sequence, rank, log_probability, states\n"
        "  segments  sequence, start, end, state (the end is not included)\n"
        "  bed       the same segments as a BED file\n"
+       "  conllu    CoNLL-U; from CoNLL-U, with all but the states kept\n"
+       "With decoder=lattice, DATA is raw text, and the tables have a column for the words.\n"
        "With decoder=fixed_lag, standard input is answered as it arrives.",
        {"echo game game sleep | baum decode configs/weather.yaml - --format paths",
         "baum decode configs/weather.yaml configs/data/weather.txt decoder=posterior",
@@ -230,6 +233,14 @@ const std::vector<Command>& commands() {
          add("covariates", text_value("FILE"), "the model's covariates, with a row for each step");
        },
        sample},
+      {"classify",
+       {"MODEL", "DATA"},
+       "the likeliest class of each sequence",
+       "MODEL has one model for each class, as a run with data.classes saves it.\n"
+       "Columns: sequence, class, log_likelihood, then p(CLASS) for each class.",
+       {"echo 1 6 6 6 2 6 | baum classify configs/models/dice.yaml -"},
+       [](Add& /*add*/) {},
+       classify},
       {"chain",
        {"MODEL"},
        "the stationary distribution and stays, or a drawing",

@@ -12,6 +12,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(_core PRIVATE ${warnings})
+baum_unite(_core)
 target_link_libraries(_core PRIVATE Baum::baum)
 
 # An importable copy of the package in the build tree, for the tests.

@@ -1,24 +1,25 @@
 // Plain text: a sequence on each line, of words or of characters.
 
+#include <utility>
+
 #include "baum/data/text_file.hpp"
 #include "baum/runtime/plugin.hpp"
 
 namespace baum {
 namespace {
 
-/// The bytes of the UTF-8 character that starts `text`.
-std::size_t character_size(std::string_view text) {
-  std::size_t size = 1;
-  while (size < text.size() && (text[size] & 0xc0) == 0x80) ++size;
-  return size;
+std::string_view take_letter(std::string_view& line) {
+  const std::string_view before = line;
+  if (!line.empty()) take_character(line);
+  return before.substr(0, before.size() - line.size());
 }
 
-/// The bytes of the space that starts `text`, or 0. No-break and ideographic spaces count too.
+/// The bytes of the space that starts `text`, or 0.
 std::size_t space_size(std::string_view text) {
-  const char first = text.front();
-  if (first == ' ' || first == '\t' || first == '\f' || first == '\v') return 1;
-  if ((first & 0x80) == 0) return 0;
-  return text.starts_with("\u00a0") || text.starts_with("\u3000") ? character_size(text) : 0;
+  const auto first = static_cast<unsigned char>(text.front());
+  if (first < 0xc0) return first < 0x80 && is_space(first) ? 1 : 0;
+  const std::size_t before = text.size();
+  return is_space(take_character(text)) ? before - text.size() : 0;
 }
 
 /// Takes the next word off `line`; empty if there is none.
@@ -29,12 +30,6 @@ std::string_view take_word(std::string_view& line) {
   const std::string_view word = line.substr(0, size);
   line.remove_prefix(size);
   return word;
-}
-
-std::string_view take_character(std::string_view& line) {
-  const std::string_view character = line.substr(0, line.empty() ? 0 : character_size(line));
-  line.remove_prefix(character.size());
-  return character;
 }
 
 class TextReader final : public Reader {
@@ -67,12 +62,17 @@ class TextReader final : public Reader {
     TextFile file(path, encoding_);
     const bool is_wanted = collector.declare_single(file.position()).has_value();
     std::size_t latest_line = 0;  // that had a step
-    const auto pieces = by_words_ ? TextFile::Pieces::words : TextFile::Pieces::characters;
+    const bool is_raw = collector.wants_raw_text();
+    const auto pieces = is_raw      ? TextFile::Pieces::lines
+                        : by_words_ ? TextFile::Pieces::words
+                                    : TextFile::Pieces::characters;
     for (std::string_view line; file.next(line, pieces);) {
       const bool is_new_line = file.line_number() != latest_line;
       if (is_new_line) line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
       if (file.is_at_line_end()) line = line.substr(0, line.find_last_not_of(" \t") + 1);
-      const auto take = [&] { return by_words_ ? take_word(line) : take_character(line); };
+      const auto take = [&] {
+        return is_raw ? std::exchange(line, {}) : by_words_ ? take_word(line) : take_letter(line);
+      };
       std::string_view token = take();
       if (!token.empty()) {
         collector.at_line(file.line_number());

@@ -7,7 +7,7 @@
 namespace baum {
 namespace {
 
-class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conjugate {
+class SecondOrder final : public Copyable<SecondOrder, PairTransition>, public Conjugate {
  public:
   static Declaration declaration() {
     return {
@@ -35,21 +35,11 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
         first_moves_("first_moves", domain(), Shape::state_by_state, options["first_moves"],
                      states()),
         pseudocount_(options) {
-    require_memory(100 * std::pow(size(), 3), cat("a second-order chain over ", size(), " states"));
-    for (std::size_t inner = 0; inner < (size() + 1) * size(); ++inner)
-      outer_.push_back(static_cast<State>(inner % size()));
     if (!options["smoothing"].is_null()) smoothing_ = options["smoothing"].as_number();
     if (can_end()) normalise_with_end(options, context.end);
   }
 
-  std::span<const State> outer_states() const override { return outer_; }
   bool treats_states_alike() const override { return true; }
-
-  std::vector<double> start_weights() const override {
-    std::vector<double> weights = Transition::start_weights();
-    weights.insert(weights.begin(), size() * size(), 0);
-    return weights;
-  }
 
   std::vector<Parameter*> parameters() override {
     std::vector<Parameter*> all = Transition::parameters();
@@ -59,7 +49,7 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
 
   std::size_t free_parameters() const override {
     std::size_t total = start().free_count();
-    for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
+    for (std::size_t inner = 0; inner < inner_size(); ++inner) {
       if (!table_of(inner).frozen) total += std::max<std::size_t>(allowed_moves(inner), 1) - 1;
       if (inner < size() && moves_are_free() && learns_end(inner)) ++total;
     }
@@ -70,9 +60,9 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
     const double pseudocount = pseudocount_.under_em();
     double total = start().log_prior(pseudocount) + end().log_prior(pseudocount);
     if (smoothing_ > 0) return total;
-    for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
+    for (std::size_t inner = 0; inner < inner_size(); ++inner) {
       if (!table_of(inner).frozen)
-        total += pseudocount_.log_prior_of_stay(row(inner)[outer_[inner]]);
+        total += pseudocount_.log_prior_of_stay(row(inner)[inner % size()]);
     }
     return total + moves_.log_prior(pseudocount) + first_moves_.log_prior(pseudocount);
   }
@@ -102,8 +92,8 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
   }
 
   void refresh() override {
-    weights_ = {Matrix(outer_.size(), size()), Matrix(size() * size(), size() + 1)};
-    for (std::size_t inner = 0; inner < outer_.size(); ++inner)
+    weights_ = {Matrix(inner_size(), size()), Matrix(size() * size(), size() + 1)};
+    for (std::size_t inner = 0; inner < inner_size(); ++inner)
       std::ranges::copy(row(inner), weights_.leaving.row(place_of(inner)).begin());
     for (std::size_t now = 0; now < size(); ++now)
       transpose(band(weights_.leaving, now), weights_.entering.tile().band(now * size(), size()));
@@ -112,7 +102,7 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
 
   void successors(State from, const Block& /*covariates*/,
                   std::vector<Edge>& edges) const override {
-    for (auto to = static_cast<State>(outer_[from] * size()); const double weight : row(from)) {
+    for (auto to = static_cast<State>(from % size() * size()); const double weight : row(from)) {
       if (weight > 0) edges.push_back({to, weight});
       ++to;
     }
@@ -152,11 +142,11 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
   }
 
   // Laid out as `Weights::leaving` is.
-  std::size_t statistics_size() const override { return outer_.size() * size(); }
+  std::size_t statistics_size() const override { return inner_size() * size(); }
 
   void count(State from, State to, double weight, const Block& /*covariates*/,
              std::span<double> statistics) const override {
-    statistics[place_of(from) * size() + outer_[to]] += weight;
+    statistics[place_of(from) * size() + to % size()] += weight;
   }
 
   void accumulate(const ConstTile& before, const ConstTile& after, const Block& /*covariates*/,
@@ -164,7 +154,7 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
     for (std::size_t now = 0; now < size(); ++now) {
       add_weighted_inner_products(
           rows_in(before, now), after.band(now * size(), size()), band(weights_.leaving, now),
-          as_tile(statistics, outer_.size()).band(now * (size() + 1), size() + 1));
+          as_tile(statistics, inner_size()).band(now * (size() + 1), size() + 1));
     }
   }
 
@@ -176,13 +166,13 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
     const double pseudocount = pseudocount_.in(update, size());
     for (std::size_t now = 0; now < size(); ++now) {
       const ConstTile uses =
-          as_tile(counts.moves, outer_.size()).band(now * (size() + 1), size() + 1);
+          as_tile(counts.moves, inner_size()).band(now * (size() + 1), size() + 1);
       // Smoothed rows get their priors through the first-order estimate.
       std::vector<double> pooled(size(), smoothing > 0 ? pseudocount + update.least_count : 0);
       if (smoothing > 0) pooled[now] += pseudocount_.stickiness();
       add_rows(uses, pooled.data());
       double added = 0;
-      for (std::size_t inner = now; inner < outer_.size() && smoothing == 0; inner += size())
+      for (std::size_t inner = now; inner < inner_size() && smoothing == 0; inner += size())
         added += pseudocount_.total(table_of(inner), {cell_of(inner), 1, now}, size(), update);
       const double mass = moves_are_free() ? estimate_end(now, {sum(pooled), ends[now]},
                                                           {added, pseudocount}, update)
@@ -205,19 +195,6 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
     Matrix entering;  ///< The reverse.
   };
 
-  /// Witten and Bell's rule: the more different successors a row has seen, the more are unseen.
-  static std::vector<double> interpolated(std::span<const double> uses,
-                                          std::span<const double> pooled, double smoothing) {
-    double distinct = 0;
-    for (const double count : uses) distinct += std::min(count, 1.0);
-    const double share = sum(pooled) > 0 ? smoothing * std::max(distinct, 1.0) / sum(pooled) : 0;
-    std::vector<double> counts;
-    for (std::size_t next = 0; next < uses.size(); ++next)
-      counts.push_back(uses[next] + share * pooled[next]);
-    return counts;
-  }
-
-  std::size_t size() const { return states().size(); }
   Domain domain() const { return can_end() ? Domain::probability : Domain::distribution; }
   /// If not, the rows fix the end as well.
   bool moves_are_free() const { return !moves_.frozen && !first_moves_.frozen; }
@@ -262,9 +239,9 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
 
   /// Rows that were not given start as those of a first-order chain.
   void guess(const Matrix& weights) {
-    for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
-      const std::span<const double> own = weights.row(outer_[inner]);
-      const double factor = moving_mass(outer_[inner]) / sum(own);
+    for (std::size_t inner = 0; inner < inner_size(); ++inner) {
+      const std::span<const double> own = weights.row(inner % size());
+      const double factor = moving_mass(inner % size()) / sum(own);
       if (Parameter& table = table_of(inner); !table.given)
         std::ranges::transform(own, &table.values.flat()[cell_of(inner)],
                                [&](double weight) { return weight * factor; });
@@ -272,17 +249,17 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
   }
 
   void normalise_with_end(const Options& options, const Setting& typed_end) {
-    for (std::size_t inner = 0; inner < outer_.size(); ++inner) {
+    for (std::size_t inner = 0; inner < inner_size(); ++inner) {
       Parameter& table = table_of(inner);
       if (!table.given) continue;
       if (!end().given)
         typed_end.refuse("with given moves, a second-order chain needs `end` as a list");
-      const double mass = moving_mass(outer_[inner]);
+      const double mass = moving_mass(inner % size());
       const double total = sum(row(inner));
       // The end is shared among rows, so the row alone makes up any rounding.
       const double factor = normaliser(total + 1 - mass, std::array{&options[table.name]},
                                        cat("a row of ", table.name, " for state ",
-                                           quote(states()[outer_[inner]]), ", with its end,"));
+                                           quote(states()[inner % size()]), ", with its end,"));
       for (double& probability : table.values.flat().subspan(cell_of(inner), size()))
         probability *= factor == 1 || total == 0 ? 1 : mass / total;
     }
@@ -292,7 +269,6 @@ class SecondOrder final : public Copyable<SecondOrder, Transition>, public Conju
   Parameter first_moves_;
   Pseudocount pseudocount_;
   std::optional<double> smoothing_;
-  std::vector<State> outer_;
   Weights weights_;
   Lazy<Weights> logs_;
 };

@@ -9,7 +9,7 @@
 namespace baum::test {
 namespace {
 
-const Rows stay = {{0.9, 0.5}, {0.3, 0.6}, {0.7, 0.2}};
+const Rows staying = {{0.9, 0.5}, {0.3, 0.6}, {0.7, 0.2}};
 const Values means = {0.5, 4, 12};
 
 class StrangeTransition : public testing::TestWithParam<std::string> {
@@ -34,7 +34,7 @@ class StrangeTransition : public testing::TestWithParam<std::string> {
       const double success = 1 / (1 + means[walk[step]]);
       total += std::log(success * std::pow(1 - success, x[step * width()]));
       if (step == 0) continue;
-      const double p = stay[walk[step - 1]][regime(walk, x, step)];
+      const double p = staying[walk[step - 1]][regime(walk, x, step)];
       total += std::log(walk[step] == walk[step - 1]             ? p
                         : walk[step] == (walk[step - 1] + 1) % 3 ? 1 - p
                                                                  : 0);
@@ -101,7 +101,7 @@ TEST_P(StrangeTransition, CountingFollowsTheLabels) {
       table_of(train("supervised", model(), dataset_for(model(), {x}, width(), {walk})).model,
                "transition.stay");
   expect_close(fitted[0], stays[0] / visits[0]);
-  expect_close(fitted[1], visits[1] > 0 ? stays[1] / visits[1] : stay[0][1]);
+  expect_close(fitted[1], visits[1] > 0 ? stays[1] / visits[1] : staying[0][1]);
 }
 
 INSTANTIATE_TEST_SUITE_P(Plugins, StrangeTransition, testing::Values("ring", "gated", "aged"),

@@ -86,7 +86,8 @@ def test_batches_residuals_and_the_bootstrap():
     residuals, intervals = (
         pandas.read_csv(f"out/{name}.tsv", sep="\t") for name in ("residuals", "bootstrap")
     )
-    assert residuals[["sequence", "step"]].equals(alone.table("residuals")[["sequence", "step"]])
+    expected = alone.table("residuals").astype({"sequence": int})
+    assert residuals[["sequence", "step"]].equals(expected[["sequence", "step"]])
     assert_allclose(residuals.speed, alone.table("residuals").speed, atol=0.2)
     assert_allclose(intervals.sd[-6:], alone.table("bootstrap").sd[-6:], rtol=0.7)
 

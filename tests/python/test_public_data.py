@@ -52,3 +52,22 @@ def test_a_track_gives_steps_and_turns(tmp_path):
     expected = model.score_sequences(steps, [5, 3])
     model.set_params(data={"type": "track", "sequence": "id", "unit": 10, "extensions": [".csv"]})
     assert_allclose(model.score_sequences(tmp_path / "track.csv"), expected)
+
+
+def held_out(config, treebank, train):
+    test = Path(os.environ.get("BAUM_DATA", ""), treebank.format("test"))
+    return run(config, treebank.format(train), f"data.test={test}").metrics["test"]
+
+
+def test_english_tagging_is_level_with_a_crf():
+    assert (
+        held_out("pos-tagging", "ud-english-ewt/en_ewt-ud-{}.conllu.gz", "train")["accuracy"]
+        >= 0.947
+    )
+
+
+def test_japanese_and_chinese_words_are_found():
+    japanese = held_out("morphology", "ud-japanese-gsd/ja_gsd-ud-{}.conllu.gz", "dev")
+    assert japanese["segment_f1"] >= 0.932 and japanese["labelled_f1"] >= 0.845
+    chinese = held_out("morphology", "ud-chinese-gsdsimp/zh_gsdsimp-ud-{}.conllu.gz", "dev")
+    assert chinese["segment_f1"] >= 0.875

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ._core import InputError
 from ._core import version as __version__
+from .classifier import Classifier
 from .convert import from_hmmlearn
 from .emission import Emission, register_emission
 from .files import load
@@ -24,6 +25,7 @@ PREFIX = Path(__file__).parent
 __all__ = [
     "HMM",
     "PREFIX",
+    "Classifier",
     "Draws",
     "Emission",
     "Forecast",

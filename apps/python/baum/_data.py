@@ -324,6 +324,22 @@ class Constrained(Source):
         return (data,)
 
 
+@dataclass
+class Classified(Source):
+    """Training data with the number of each sequence's class, which becomes its steps' label."""
+
+    codes: Any = None
+
+    def __call__(self, collector: Collector) -> None:
+        super().__call__(collector)
+        if self.codes.shape != self._cuts.shape:
+            raise InputError(f"there are {len(self.codes)} classes for {len(self._cuts)} sequences")
+        collector.put(collector.label_column(), np.repeat(self.codes, self._cuts))
+
+    def _put_labels(self, collector: Collector, labels: Column, lengths: list[int] | None) -> None:
+        """The classes stand in for a column of labels."""
+
+
 class Covariates(Source):
     """Covariates alone. An array has the emission's first, and then the transition's."""
 

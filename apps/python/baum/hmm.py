@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -153,6 +153,16 @@ class HMM(Estimator):
         ]
         return results[0] if source.is_single(len(results)) else results
 
+    def analyse(self, text: str | Iterable[str]) -> Any:
+        """The words of raw text with their states, as pairs. For several texts, a list for each.
+
+        It needs a decoder that finds words, such as "lattice".
+        """
+        compiled = self._compiled()
+        texts = [text] if isinstance(text, str) else list(text)
+        results = compiled.engine.analyse(texts, compiled.states.tolist())
+        return results[0] if isinstance(text, str) else results
+
     def predict_proba(self, X: Any, lengths: Lengths = None, *, labels: Any = None) -> Any:
         """P(state at t | the whole sequence), as steps by states."""
         source = self._source(X, lengths, labels)
@@ -292,3 +302,13 @@ class HMM(Estimator):
         compiled = self._compiled()
         total, states = compiled.engine.decode(source.argument(), wants_probability)
         return total, source.per_step(compiled.named(states))
+
+
+def from_file(block: dict[str, Any], settings: dict[str, Any]) -> HMM:
+    """The model of a file's `model:` block."""
+    block = {**block, "emission": dict(block["emission"])}
+    # A file does not say whether names such as 1 and 2 were numbers, so they are taken to be.
+    for holder, key in ((block, "states"), (block["emission"], "symbols")):
+        if isinstance(holder.get(key), list):
+            holder[key] = typed(holder[key]).tolist()
+    return HMM(**{**block, **settings})

@@ -12,7 +12,6 @@ from . import _core
 from ._estimator import thread_count
 from .emission import bridges
 from .files import load
-from .hmm import HMM
 
 
 class _Folder:
@@ -20,8 +19,8 @@ class _Folder:
         self.folder, self._text, self._plugins = folder.absolute(), text, plugins
 
     @cached_property
-    def model(self) -> HMM:
-        """The fitted model; of a sweep, the best."""
+    def model(self) -> Any:
+        """The fitted `HMM` or `Classifier`; of a sweep, the best."""
         return load(self.folder, plugins=self._plugins)
 
     def table(self, name: str) -> Any:
@@ -31,7 +30,7 @@ class _Folder:
         return pandas.read_csv(
             self.folder / f"{name.removesuffix('.tsv')}.tsv",
             sep="\t",
-            converters=dict.fromkeys(("sequence", "label", "state", "matched_state"), str),
+            converters=dict.fromkeys(("sequence", "label", "state", "matched_state", "class"), str),
             keep_default_na=False,  # a state or a swept value may be called null
             na_values=["NA"] if name.startswith("residuals") else [""],
         )

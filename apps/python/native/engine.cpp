@@ -4,11 +4,12 @@
 #include "baum/algorithm/known_paths.hpp"
 #include "baum/algorithm/residuals.hpp"
 #include "baum/algorithm/simulation.hpp"
+#include "baum/experiment/classes.hpp"
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/evaluation.hpp"
 #include "baum/experiment/model_file.hpp"
 #include "baum/experiment/report.hpp"
-#include "baum/experiment/tables.hpp"
+#include "baum/experiment/words.hpp"
 #include "bindings.hpp"
 
 namespace baum::python {
@@ -78,6 +79,26 @@ nb::tuple decode(const SavedModel& saved, const nb::object& source, bool wants_p
       total += log_probability_of(results[sequence].front(), problem, sequence);
   });
   return nb::make_tuple(total, to_numpy(std::move(memory), states.data(), {states.size()}));
+}
+
+/// For each text, a list of its words with their entries in `states`.
+nb::list analyse(const SavedModel& saved, Names texts, const nb::list& states) {
+  const Setup& setup = saved.setup();
+  if (setup.text_decoder() == nullptr)
+    throw InputError("finding words needs a decoder that can, such as lattice");
+  const std::vector<Analysis> analyses = without_gil([&] {
+    for (std::string& text : texts) text = compose(text).value_or(text);
+    return setup.text_decoder()->analyse(setup.model, texts, *setup.executor);
+  });
+  require_analysed(analyses, [](std::size_t index) { return cat("text ", index); });
+  nb::list results;
+  for (const Analysis& analysis : analyses) {
+    nb::list words;
+    for (const auto& [word, state] : analysis.words)
+      words.append(nb::make_tuple(nb::str(word.data(), word.size()), states[state]));
+    results.append(words);
+  }
+  return results;
 }
 
 /// For each sequence, its paths' log probabilities, and their states end to end.
@@ -241,6 +262,16 @@ nb::list alphabets(const SavedModel& saved) {
   return all;
 }
 
+/// Each sequence's class, or -1, and the classes' probabilities.
+nb::tuple classify(const SavedClassifier& saved, const nb::object& source) {
+  Verdicts verdicts =
+      solve(saved.reading(), source, [&](const Inference& /*inference*/, const Problem& problem) {
+        return saved.classify(problem.data);
+      });
+  return nb::make_tuple(to_numpy(std::move(verdicts.classes)),
+                        to_numpy(std::move(verdicts.posteriors)));
+}
+
 /// A model file's contents, checked, in the form that this release saves.
 nb::object load(const std::filesystem::path& path, nb::handle plugins, const nb::list& bridges) {
   Setting config = load_config(path, {});
@@ -249,8 +280,9 @@ nb::object load(const std::filesystem::path& path, nb::handle plugins, const nb:
     own["plugins"] = plugins;
     config.set("plugins", to_setting(own)["plugins"]);
   }
-  const SavedModel saved(config, environment_of(1, bridges));
-  Setting whole = saved.model_file();
+  const Environment environment = environment_of(1, bridges);
+  Setting whole = config["classes"].is_null() ? SavedModel(config, environment).model_file()
+                                              : SavedClassifier(config, environment).model_file();
   whole.set("seed", config["seed"]);
   return to_python(whole);
 }
@@ -267,6 +299,7 @@ void bind_engine(nb::module_& module) {
       .def("total_score", total_score)
       .def("criteria", criteria)
       .def("decode", decode)
+      .def("analyse", analyse)
       .def("all_paths", all_paths)
       .def("marginals", marginals)
       .def("residuals", residuals)
@@ -283,6 +316,16 @@ void bind_engine(nb::module_& module) {
            })
       .def("block", [](const SavedModel& saved) { return to_python(saved.setup().model.save()); })
       .def("save", [](const SavedModel& saved, const std::filesystem::path& path) {
+        save_model(saved.model_file(), path);
+      });
+  nb::class_<SavedClassifier>(module, "Classes")
+      .def("__init__",
+           [](SavedClassifier* self, nb::handle config, std::size_t threads,
+              const nb::list& bridges) {
+             new (self) SavedClassifier(to_setting(config), environment_of(threads, bridges));
+           })
+      .def("classify", classify)
+      .def("save", [](const SavedClassifier& saved, const std::filesystem::path& path) {
         save_model(saved.model_file(), path);
       });
   module.def("load", load, nb::arg(), nb::arg().none(), nb::arg());

@@ -10,7 +10,7 @@ namespace {
 std::atomic<bool> is_exiting = false;
 std::atomic<int> visitors = 0;
 /// Above 0 inside a visit, which is always allowed to finish, and on the exiting thread.
-thread_local int depth = 0;
+thread_local int gil_depth = 0;
 
 /// Once Python has finished, its own check says yes on every thread.
 bool holds_gil() { return PyGILState_Check() != 0 && Py_IsInitialized() != 0; }
@@ -18,15 +18,15 @@ bool holds_gil() { return PyGILState_Check() != 0 && Py_IsInitialized() != 0; }
 void begin_visit() {
   ++visitors;
   // A thread that stopped while it held the GIL would keep Python from ever finishing.
-  if (is_exiting && depth == 0 && !holds_gil()) {
+  if (is_exiting && gil_depth == 0 && !holds_gil()) {
     --visitors;
     stop_here_if_exiting();
   }
-  ++depth;
+  ++gil_depth;
 }
 
 void end_visit() {
-  --depth;
+  --gil_depth;
   --visitors;
 }
 
@@ -46,11 +46,11 @@ WithoutGil::~WithoutGil() {
 }
 
 void stop_here_if_exiting() {
-  while (is_exiting && depth == 0) std::this_thread::sleep_for(std::chrono::hours(1));
+  while (is_exiting && gil_depth == 0) std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
 void begin_exit() {
-  ++depth;
+  ++gil_depth;
   is_exiting = true;
   const WithoutGil release;
   for (int waited = 0; visitors > 0 && waited < 2000; ++waited)

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <future>
 
+#include "baum/experiment/classes.hpp"
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/run.hpp"
 #include "bindings.hpp"
@@ -78,30 +79,52 @@ nb::object intervals(const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>&
   return to_numpy(std::move(table));
 }
 
-nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t threads,
-                   const nb::list& bridges) {
+/// `work(fitting)` on `source`. From files, it sets `data` to what a model needs of their options.
+template <typename Work>
+auto with_fitting(nb::handle settings, const nb::object& source, Environment environment,
+                  Setting& data, const Work& work) {
   const Setting given = to_setting(settings);
   const bool is_feed = PyCallable_Check(source.ptr()) != 0;
   const Feed feed = is_feed ? to_feed(source) : Feed();
   const auto path = is_feed ? std::filesystem::path() : nb::cast<std::filesystem::path>(source);
+  return interruptibly(std::move(environment), [&](const Environment& polled) {
+    const Options config(config_schema(), given, "the config");
+    const std::unique_ptr<Registry> registry = registry_for(given, true, polled);
+    DataSource::check_keys(*registry, config["data"]);
+    std::optional<DataSource> files;
+    if (!is_feed) {
+      Setting block = config["data"];
+      block.set("train", Setting::text(path));
+      files.emplace(*registry, block);
+    }
+    Fitting fitting(*registry, config, files ? files->feed(files->train()) : feed, polled);
+    if (files) data = files->for_model(fitting.data.intake.data);
+    return work(fitting);
+  });
+}
 
+/// The `classes` and `data` blocks of the classifier's file.
+nb::tuple fit_classifier(nb::handle settings, const nb::object& source, std::size_t threads,
+                         const nb::list& bridges) {
+  Setting data;
+  const Setting file = with_fitting(
+      settings, source, environment_of(threads, bridges), data, [](const Fitting& fitting) {
+        return with_classes(Setting::map(),
+                            fit_classes(fitting, fitting.data.intake.data).classifier);
+      });
+  return nb::make_tuple(to_python(file["classes"]), to_python(data));
+}
+
+nb::dict fit_model(nb::handle settings, const nb::object& source, std::size_t threads,
+                   const nb::list& bridges) {
   Setting data;
   double log_likelihood = 0;
   std::vector<NamedCell> cells;
   Outcome outcome =
-      interruptibly(environment_of(threads, bridges), [&](const Environment& environment) {
-        const Options config(config_schema(), given, "the config");
-        const std::unique_ptr<Registry> registry = registry_for(given, true, environment);
-        DataSource::check_keys(*registry, config["data"]);
-        std::optional<DataSource> files;
-        if (!is_feed) {
-          Setting block = config["data"];
-          block.set("train", Setting::text(path));
-          files.emplace(*registry, block);
-        }
-        Fitting fitting(*registry, config, files ? files->feed(files->train()) : feed, environment);
+      with_fitting(settings, source, environment_of(threads, bridges), data, [&](Fitting& fitting) {
+        if (fitting.has_classes())
+          throw InputError("one model for each class is a baum.Classifier");
         Outcome fitted = fitting.run();
-        if (files) data = files->for_model(fitting.data.intake.data);
         if (fitted.draws) cells = free_cells(fitted.model, fitting.data.intake.data);
         log_likelihood = likelihood_of(fitting, fitted);
         return fitted;
@@ -155,6 +178,7 @@ nb::tuple run_config(const nb::object& config, const Names& overrides,
 
 void bind_training(nb::module_& module) {
   module.def("fit", fit_model);
+  module.def("fit_classes", fit_classifier);
   module.def("intervals", intervals);
   module.def("run", run_config);
 }

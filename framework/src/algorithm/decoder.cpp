@@ -3,6 +3,7 @@
 namespace baum {
 
 Decoder::~Decoder() = default;
+TextDecoder::~TextDecoder() = default;
 OnlineDecoder::~OnlineDecoder() = default;
 OnlineDecoder::Decoding::~Decoding() = default;
 

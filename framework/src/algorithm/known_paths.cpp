@@ -113,7 +113,8 @@ class Counter {
         throw std::invalid_argument("a path of the wrong length");
       is_plain(problem) ? count_plain_moves(problem, window, path, sums.transition())
                         : count_inner_moves(problem, window.sequence, path, sums.transition());
-      states_.insert(states_.end(), path.data() + overlap, path.data() + path.size());
+      if (problem.model.pair_emission() == nullptr)
+        states_.insert(states_.end(), path.data() + overlap, path.data() + path.size());
       rows.length += window.length;
     }
     count_observations(problem, rows, sums);
@@ -150,6 +151,8 @@ class Counter {
     const InnerPath inner = find_inner_path(transition, blocks_, outer);
     const std::vector<State>& path = inner.states;
     if (path.empty()) throw ImpossibleSequence(problem.data, sequence, inner.impossible_step);
+    if (problem.model.pair_emission() != nullptr)
+      states_.insert(states_.end(), path.begin(), path.end());
     counts.start[path.front()] += 1;
     counts.end[path.back()] += 1;
     for (std::size_t step = 1; step < path.size(); ++step)
@@ -160,12 +163,14 @@ class Counter {
     if (rows.length == 0) return;
     const Emission& emission = problem.model.emission();
     const std::size_t steps = std::max<std::size_t>(256, emission.preferred_block());
-    if (weights_.empty()) weights_ = Matrix(emission.states().size(), padded_stride<double>(steps));
+    const std::size_t emitters =
+        problem.model.pair_emission() != nullptr ? start_.size() : emission.states().size();
+    if (weights_.empty()) weights_ = Matrix(emitters, padded_stride<double>(steps));
     blocks_.open(problem.data.observations(), {&rows, 1});
     for (std::size_t first = 0; first < rows.length; first += steps) {
       const Tile weights = weights_.tile().slice(0, std::min(steps, rows.length - first));
       for (std::size_t n = 0; n < weights.columns; ++n) weights(states_[first + n], n) = 1;
-      emission.accumulate(blocks_.at(first, weights.columns), weights, sums.emission());
+      add_observations(problem.model, blocks_.at(first, weights.columns), weights, sums);
       for (std::size_t n = 0; n < weights.columns; ++n) weights(states_[first + n], n) = 0;
     }
     states_.clear();

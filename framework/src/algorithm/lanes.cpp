@@ -10,10 +10,13 @@ namespace baum {
 void Lanes::load(const Problem& problem, const Batch& batch) {
   const Model& model = problem.model;
   problem_ = &problem;
-  direct_ = dynamic_cast<const DirectProbabilities*>(&model.emission());
-  chosen_ = dynamic_cast<const ChosenDensities*>(&model.emission());
+  paired_ = model.pair_emission();
+  const Emission* const plain = paired_ == nullptr ? &model.emission() : nullptr;
+  direct_ = dynamic_cast<const DirectProbabilities*>(plain);
+  chosen_ = dynamic_cast<const ChosenDensities*>(plain);
   held_ = {};
-  outer_ = model.transition().outer_states();
+  outer_ = plain != nullptr ? model.transition().outer_states() : std::span<const State>();
+  emitters_ = plain != nullptr ? model.states().size() : model.transition().inner_size();
   windows_ = batch.windows;
   width_ = batch.lanes;
   shifts_.clear();
@@ -49,8 +52,9 @@ void Lanes::fill_table(std::size_t first_step, Tile table, double ruled_out, con
   if (const Block known = labels_.at(first_step, steps); known.width() > 0) {
     const std::span<const State> labels = known.symbols(0);
     for (std::size_t state = 0; state < table.rows; ++state) {
+      const auto own = static_cast<State>(state % problem_->model.states().size());
       for (std::size_t n = 0; n < labels.size(); ++n) {
-        const bool is_allowed = labels[n] == missing_symbol || labels[n] == State(state);
+        const bool is_allowed = labels[n] == missing_symbol || labels[n] == own;
         table(state, n) = is_allowed ? table(state, n) : ruled_out;
       }
     }
@@ -65,7 +69,7 @@ void Lanes::report_not_a_number(std::size_t first_step, ConstTile table) const {
       throw std::runtime_error(
           cat("the emission ", problem_->model.emission().type(), " gave a log density of ",
               std::isnan(table(state, n)) ? "NaN" : exact(table(state, n)), " for state ",
-              quote(problem_->model.states()[state]), " at step ",
+              quote(problem_->model.states()[state % problem_->model.states().size()]), " at step ",
               own.offset + std::min(first_step + n / width_, own.length - 1), " of sequence ",
               quote(problem_->data.name(own.sequence)),
               "; if that value is outside its support, the emission should declare so"));
@@ -75,7 +79,8 @@ void Lanes::report_not_a_number(std::size_t first_step, ConstTile table) const {
 
 void Lanes::fill_logs(std::size_t first_step, Tile table) {
   fill_table(first_step, table, log_zero, [&](const Block& block) {
-    problem_->model.emission().log_densities(block, table);
+    paired_ != nullptr ? paired_->pair_log_densities(block, table)
+                       : problem_->model.emission().log_densities(block, table);
     // The kernels would take NaN for an impossible observation, or for nothing at all.
     if (direct_ == nullptr && !is_below_infinity(table)) report_not_a_number(first_step, table);
   });
@@ -99,10 +104,9 @@ void Lanes::log_evidence(std::size_t step, std::span<const State> states, std::s
     for (const State inner : states) outer_chosen_.push_back(outer_[inner]);
     states = outer_chosen_;
   }
-  const std::size_t all = problem_->model.states().size();
   if (step < held_first_step_ || step >= held_first_step_ + held_.columns) {
     // With few states a whole table costs less than a call per step.
-    if (chosen_ != nullptr && all > 32) {
+    if (chosen_ != nullptr && emitters_ > 32) {
       chosen_->chosen_log_densities(observations_.at(step, 1), states, out);
       const Block known = labels_.at(step, 1);
       const State label = known.width() > 0 ? known.symbols(0)[0] : missing_symbol;
@@ -111,7 +115,8 @@ void Lanes::log_evidence(std::size_t step, std::span<const State> states, std::s
       return;
     }
     held_first_step_ = step;
-    held_ = outer_table_.tile(all, std::min(all > 32 ? 32 : chunk_steps_, steps() - step));
+    held_ =
+        outer_table_.tile(emitters_, std::min(emitters_ > 32 ? 32 : chunk_steps_, steps() - step));
     fill_logs(step, held_);
   }
   for (std::size_t index = 0; index < states.size(); ++index)
@@ -119,12 +124,13 @@ void Lanes::log_evidence(std::size_t step, std::span<const State> states, std::s
 }
 
 double Lanes::log_evidence_along(std::span<const State> path) {
+  const std::size_t states = problem_->model.states().size();
   double total = 0;
-  for (std::size_t first = 0; first < path.size(); first += chunk_steps_) {
-    const Tile table = outer_table_.tile(problem_->model.states().size(),
-                                         std::min(chunk_steps_, path.size() - first));
+  for (std::size_t first = 0, before = states; first < path.size(); first += chunk_steps_) {
+    const Tile table = outer_table_.tile(emitters_, std::min(chunk_steps_, path.size() - first));
     fill_logs(first, table);
-    for (std::size_t n = 0; n < table.columns; ++n) total += table(path[first + n], n);
+    for (std::size_t n = 0; n < table.columns; before = path[first + n++])
+      total += table((paired_ != nullptr ? before * states : 0) + path[first + n], n);
   }
   held_ = {};
   return total;
@@ -165,8 +171,15 @@ void Lanes::accumulate(std::size_t first_step, ConstTile weights, Statistics& st
     fold_inner_rows(problem_->model.transition(), weights, folded);
     weights = folded;
   }
-  problem_->model.emission().accumulate(observations_.at(first_step, weights.columns / width_),
-                                        weights, statistics.emission());
+  add_observations(problem_->model, observations_.at(first_step, weights.columns / width_), weights,
+                   statistics);
+}
+
+void add_observations(const Model& model, const Block& observations, ConstTile weights,
+                      Statistics& statistics) {
+  const PairDensities* const paired = model.pair_emission();
+  paired != nullptr ? paired->accumulate_pairs(observations, weights, statistics.emission())
+                    : model.emission().accumulate(observations, weights, statistics.emission());
 }
 
 void StepTable::shape(std::size_t states, const Lanes& lanes, std::size_t chunks) {

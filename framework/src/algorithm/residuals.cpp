@@ -166,7 +166,8 @@ Matrix pseudo_residuals(const Inference& inference, const Problem& problem, cons
     if (!specs[column].is_input) produced.push_back(column);
   }
   Matrix residuals(data.steps(), produced.size(), std::nan(""));
-  if (data.size() == 0) return residuals;
+  // An open vocabulary has no order to place a word in.
+  if (data.size() == 0 || std::ranges::any_of(specs, &ColumnSpec::is_open)) return residuals;
 
   const Matrix weights = predicted_states(inference, problem);
   std::vector<Column> rows;

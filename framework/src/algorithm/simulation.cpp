@@ -12,9 +12,9 @@ constexpr std::size_t sampled_steps = 1 << 15;
 constexpr State ended = -1;
 
 /// Draws the inner chain.
-class Walker {
+class ChainWalker {
  public:
-  explicit Walker(const Transition& transition)
+  explicit ChainWalker(const Transition& transition)
       : transition_(transition),
         start_(transition.start_weights()),
         end_(transition.end_weights()),
@@ -137,7 +137,7 @@ void sample(const Model& model, std::size_t sequences,
     piece = {};
   };
 
-  Walker walker(model.transition());
+  ChainWalker walker(model.transition());
   for (std::size_t sequence = 0; sequence < sequences; ++sequence) {
     const std::size_t length = length_of(sequence);
     future.open(sequence, length);

@@ -103,20 +103,20 @@ class Ledger {
   std::vector<Lot> lots_;
 };
 
-struct Plan {
+struct CutPlan {
   std::vector<Window> whole;
   std::vector<CutSequence> cut;
   std::size_t warm_up = 0;
   std::size_t longest_warm_up = 0;
 };
 
-Plan plan_cuts(const Problem& problem, std::optional<std::size_t> given, Recursion recursion,
-               Reach reach) {
+CutPlan plan_cuts(const Problem& problem, std::optional<std::size_t> given, Recursion recursion,
+                  Reach reach) {
   const Dataset& data = problem.data;
   const std::size_t threshold =
       given ? least_warm_ups * *given
             : std::clamp(data.steps() / (most_lanes / 2), shortest_cut, always_cut);
-  Plan plan;
+  CutPlan plan;
   plan.whole.reserve(data.size());
   std::vector<Window> lengthy;
   for (std::size_t sequence = 0; sequence < data.size(); ++sequence)
@@ -175,7 +175,7 @@ Cutter::Cutter(const Options& options, Recursion recursion) : recursion_(recursi
 }
 
 Solution Cutter::solve(const Problem& problem, Reach reach, const BatchWork& work) const {
-  Plan plan = plan_cuts(problem, warm_up_, recursion_, reach);
+  CutPlan plan = plan_cuts(problem, warm_up_, recursion_, reach);
   Ledger ledger(problem, reach, work);
   std::vector<Window> pending = std::move(plan.whole);
   std::size_t ids = problem.data.size();

@@ -20,13 +20,30 @@
 HWY_BEFORE_NAMESPACE();
 namespace baum::HWY_NAMESPACE {
 
-void multiply_entries(const ConstTile left, const ConstTile right, const Tile out) {
+template <typename Combine>
+HWY_INLINE void combine_entries(const ConstTile left, const ConstTile right, const Tile out,
+                                const Combine& combine) {
   for (std::size_t row = 0; row < out.rows; ++row) {
     for_each_vector(out.columns, [&](auto d, std::size_t n) BAUM_KERNEL_LAMBDA {
-      hn::StoreU(hn::Mul(hn::LoadU(d, &left(row, n)), hn::LoadU(d, &right(row, n))), d,
+      hn::StoreU(combine(hn::LoadU(d, &left(row, n)), hn::LoadU(d, &right(row, n))), d,
                  &out(row, n));
     });
   }
+}
+
+void multiply_entries(const ConstTile left, const ConstTile right, const Tile out) {
+  combine_entries(left, right, out,
+                  [](auto a, auto b) BAUM_KERNEL_LAMBDA { return hn::Mul(a, b); });
+}
+
+void add_entries(const ConstTile left, const ConstTile right, const Tile out) {
+  combine_entries(left, right, out,
+                  [](auto a, auto b) BAUM_KERNEL_LAMBDA { return hn::Add(a, b); });
+}
+
+void max_entries(const ConstTile left, const ConstTile right, const Tile out) {
+  combine_entries(left, right, out,
+                  [](auto a, auto b) BAUM_KERNEL_LAMBDA { return hn::Max(a, b); });
 }
 
 void divide_entries(const ConstTile left, const ConstTile right, double least, const Tile out) {
@@ -195,6 +212,8 @@ HWY_AFTER_NAMESPACE();
 namespace baum {
 
 HWY_EXPORT(multiply_entries);
+HWY_EXPORT(add_entries);
+HWY_EXPORT(max_entries);
 HWY_EXPORT(normalise_columns);
 HWY_EXPORT(divide_entries);
 HWY_EXPORT(find_greatest_rows);
@@ -208,6 +227,14 @@ HWY_EXPORT(target);
 
 void multiply_entries(const ConstTile& left, const ConstTile& right, const Tile& out) {
   HWY_DYNAMIC_DISPATCH(multiply_entries)(left, right, out);
+}
+
+void add_entries(const ConstTile& left, const ConstTile& right, const Tile& out) {
+  HWY_DYNAMIC_DISPATCH(add_entries)(left, right, out);
+}
+
+void max_entries(const ConstTile& left, const ConstTile& right, const Tile& out) {
+  HWY_DYNAMIC_DISPATCH(max_entries)(left, right, out);
 }
 
 void divide_entries(const ConstTile& left, const ConstTile& right, double least, const Tile& out) {

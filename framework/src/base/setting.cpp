@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <unordered_set>
+#include <utility>
 
 namespace baum {
 
@@ -90,6 +91,35 @@ Names Setting::as_names() const {
     names.push_back(compose(item.as_text()).value_or(item.text_));
     if (!seen.insert(names.back()).second) item.refuse(cat(quote(item.text_), " is repeated"));
   }
+  return names;
+}
+
+Setting Setting::lines(const Names& names) {
+  std::string all;
+  for (const std::string& name : names) {
+    for (const char letter : name) {
+      if (letter == '\n' || letter == '\r' || letter == '\\') all += '\\';
+      all += letter == '\n' ? 'n' : letter == '\r' ? 'r' : letter;
+    }
+    all += '\n';
+  }
+  return text(std::move(all));
+}
+
+Names Setting::as_lines() const {
+  if (!is_scalar()) return as_names();
+  Names names(1);
+  names.reserve(std::ranges::count(text_, '\n') + 1);
+  for (bool is_escaped = false; const char letter : text_) {
+    if (std::exchange(is_escaped, !is_escaped && letter == '\\')) {
+      names.back() += letter == 'n' ? '\n' : letter == 'r' ? '\r' : letter;
+    } else if (letter == '\n') {
+      names.emplace_back();
+    } else if (!is_escaped && letter != '\r') {
+      names.back() += letter;
+    }
+  }
+  if (names.back().empty()) names.pop_back();
   return names;
 }
 

@@ -41,6 +41,21 @@ std::optional<std::string> map_unicode(std::string_view text, int options) {
   return std::string(reinterpret_cast<const char*>(mapped), static_cast<std::size_t>(size));
 }
 
+/// The commonest characters that composing neither changes nor joins to the one before.
+bool is_always_composed(char32_t letter) {
+  constexpr std::array<std::pair<char32_t, char32_t>, 9> ranges = {{{0, 0x2ff},
+                                                                    {0x4e00, 0x9fff},
+                                                                    {0x3030, 0x3098},
+                                                                    {0x309b, 0x30ff},
+                                                                    {0x3000, 0x3029},
+                                                                    {0xff00, 0xffef},
+                                                                    {0x388, 0x482},
+                                                                    {0x2010, 0x20cf},
+                                                                    {0xac00, 0xd7a3}}};
+  return std::ranges::any_of(
+      ranges, [=](auto range) { return letter - range.first <= range.second - range.first; });
+}
+
 }  // namespace
 
 std::string exact(double value) {
@@ -125,8 +140,22 @@ bool is_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
+char32_t take_character(std::string_view& text) {
+  utf8proc_int32_t letter = static_cast<unsigned char>(text.front());
+  const utf8proc_ssize_t size =
+      letter < 0x80 ? 1
+                    : utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       std::ssize(text), &letter);
+  text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
+  return size > 0 ? letter : 0xfffd;
+}
+
+// Looking through text takes a tenth of the time of mapping it.
 std::optional<std::string> compose(std::string_view text) {
-  return map_unicode(text, UTF8PROC_STABLE);
+  for (std::string_view rest = text; !rest.empty();) {
+    if (!is_always_composed(take_character(rest))) return map_unicode(text, UTF8PROC_STABLE);
+  }
+  return std::string(text);
 }
 
 std::string fold_case(std::string_view text) {

@@ -10,8 +10,6 @@
 namespace baum::conformance {
 namespace {
 
-constexpr std::size_t states = Trial::states;
-
 /// Every path of one sequence, with its log probability.
 struct AllPaths {
   AllPaths(const Problem& problem, std::size_t sequence) : steps(problem.data[sequence].length) {
@@ -19,14 +17,14 @@ struct AllPaths {
       paths.emplace_back(joint_log_probability(problem, sequence, path), path);
       log_total = log_add(log_total, paths.back().first);
       std::size_t step = 0;
-      while (step < steps && ++path[step] == State{states}) path[step++] = 0;
+      while (step < steps && ++path[step] == State{Trial::states}) path[step++] = 0;
       if (step == steps) break;
     }
     std::sort(paths.rbegin(), paths.rend());
   }
 
   Matrix marginals() const {
-    Matrix table(steps, states);
+    Matrix table(steps, Trial::states);
     for (const auto& [log_joint, path] : paths) {
       for (std::size_t step = 0; step < steps; ++step)
         table(step, path[step]) += std::exp(log_joint - log_total);
@@ -110,7 +108,8 @@ void inference_matches_enumeration(const Subject& subject) {
     for (std::size_t sequence = 0; sequence < trial.data.size(); ++sequence) {
       const AllPaths all(problem, sequence);
       expect_equal(scores.at(sequence), all.log_total, "a sequence's log-likelihood");
-      expect_equal(smoothed.flat().subspan(trial.data[sequence].first * states, all.steps * states),
+      expect_equal(smoothed.flat().subspan(trial.data[sequence].first * Trial::states,
+                                           all.steps * Trial::states),
                    all.marginals().flat(), "the smoothed marginals");
     }
     expect_equal(state_marginals(*inference, problem, Marginals::filtered).flat(),

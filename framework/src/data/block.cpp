@@ -66,7 +66,8 @@ void Blocks::unpack(std::size_t first, std::size_t end) {
     if (column.mapping != nullptr) column.mapping->touched(rows * sizeof(double));
     if (column.is_symbolic()) {
       interleave(column.symbols, stretch, symbols);
-      values_[index++] = {nullptr, std::exchange(symbols, symbols + stride), column.has_missing};
+      values_[index++] = {nullptr, std::exchange(symbols, symbols + stride), column.has_missing,
+                          &column.spec.symbols};
     } else if (lanes_.size() == 1 && numbers.stride == 1) {
       values_[index++] = {numbers.data + lanes_[0].first + first_, nullptr, column.has_missing};
     } else {

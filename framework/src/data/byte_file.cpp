@@ -88,7 +88,7 @@ bool ByteFile::unzip(std::string& bytes) {
     stream.avail_out = 4 * read_size;
     const int code = inflate(&stream, Z_SYNC_FLUSH);
     raw_.erase(0, raw_.size() - stream.avail_in);
-    bytes.resize(bytes.size() - stream.avail_out);
+    bytes.erase(bytes.size() - stream.avail_out);
     is_between_members_ = code == Z_STREAM_END;
     if (is_between_members_) {
       inflateReset(&stream);

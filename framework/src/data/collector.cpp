@@ -16,8 +16,12 @@ Symbol look_up(const Vocabulary& vocabulary, std::string_view text) {
 }
 
 /// Gives a column whose symbols were collected as they came its final, sorted vocabulary.
-void close_vocabulary(Column& column, const Vocabulary& collected) {
+void close_vocabulary(Column& column, Vocabulary collected) {
   if (!column.is_symbolic() || column.spec.symbols) return;
+  if (column.spec.is_open) {
+    column.spec.symbols = std::make_shared<const Vocabulary>(std::move(collected));
+    return;
+  }
   column.spec.symbols = std::make_shared<const Vocabulary>(collected.sorted());
   std::vector<Symbol> renumbered;
   for (const std::string& name : collected.names()) {
@@ -71,7 +75,7 @@ Names Collector::covariates() const {
   for (const ColumnSpec& spec : request_.observations({})) {
     if (spec.is_covariate()) add(spec);
   }
-  std::ranges::for_each(request_.covariates, add);
+  std::ranges::for_each(covariates_read(), add);
   return names;
 }
 
@@ -83,7 +87,9 @@ std::vector<ColumnSpec> Collector::declare(const Position& file, const Names& of
   std::vector<ColumnSpec> specs =
       lags_.set_aside(blaming(file, [&] { return request_.observations(offered); }));
   has_rules_ = std::ranges::any_of(specs, [](const ColumnSpec& spec) { return bool(spec.rule); });
-  specs.insert(specs.end(), request_.covariates.begin(), request_.covariates.end());
+  if (lags_a_covariate() && (specs.empty() || specs[0].kind != ColumnKind::symbol))
+    refuse("the transition depends on the last symbol, and the emission reads numbers");
+  std::ranges::copy(covariates_read(), std::back_inserter(specs));
   const std::size_t before = columns_.size() - (wants_labels() ? 1 : 0);
   if (steps_ == 0 && drained_.empty()) {
     columns_.clear();
@@ -216,11 +222,19 @@ void Collector::bring_sequences_together() {
 
 Dataset::Storage Collector::take_columns(bool is_labelled) {
   const auto labels = std::make_move_iterator(columns_.end() - (is_labelled ? 1 : 0));
-  const auto covariates = labels - std::ssize(request_.covariates);
+  const auto covariates = labels - std::ssize(covariates_read());
   return {.observations = {std::make_move_iterator(columns_.begin()), covariates},
           .covariates = {covariates, labels},
           .labels = {labels, std::make_move_iterator(columns_.end())},
           .knows_missing_reals = true};
+}
+
+void Collector::add_lags(Dataset::Storage& storage, std::span<const Lags::Piece> pieces,
+                         bool remembers) {
+  if (!lags_.empty()) lags_.insert(storage.observations, pieces, remembers);
+  if (!lags_a_covariate()) return;
+  storage.covariates.push_back(lags_.previous_symbols(request_.covariates.back(),
+                                                      storage.observations[0], pieces, remembers));
 }
 
 Dataset Collector::finish() && {
@@ -238,15 +252,15 @@ Dataset Collector::finish() && {
   if (is_labelled) columns_.back().symbols.pad_to(steps_);
   if (wants_labels() && !is_labelled) columns_.pop_back();
   for (std::size_t column = 0; column < columns_.size(); ++column) {
-    close_vocabulary(columns_[column], collected_[column]);
+    close_vocabulary(columns_[column], std::move(collected_[column]));
   }
   if (runs_.size() > lengths_.size() + 1) bring_sequences_together();
 
   Dataset::Storage storage = take_columns(is_labelled);
-  if (!lags_.empty()) {
+  if (!lags_.empty() || lags_a_covariate()) {
     std::vector<Lags::Piece> pieces;
     for (const std::size_t length : lengths_) pieces.push_back({pieces.size(), length});
-    lags_.insert(storage.observations, pieces, false);
+    add_lags(storage, pieces, false);
   }
   storage.sources = std::move(sources_);
   return {std::move(storage), lengths_};

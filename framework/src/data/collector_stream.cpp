@@ -43,6 +43,7 @@ std::vector<const Vocabulary*> Collector::collected() const {
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (columns_[column].is_symbolic()) all.push_back(&collected_[column]);
   }
+  if (lags_a_covariate()) all.insert(all.end() - (wants_labels() ? 1 : 0), collected_.data());
   return all;
 }
 
@@ -87,7 +88,7 @@ std::optional<Arrivals> Collector::drain(bool forgets_names) {
     drained_[run->sequence] += length;
   }
 
-  if (!lags_.empty()) lags_.insert(storage.observations, stretches, true);
+  add_lags(storage, stretches, true);
   runs_ = {{runs_.back().sequence, 0}};
   steps_ = checked_ = 0;
   if (may_return && forgets_names) named_in_file_ = {{sources_.back().name, 0}};

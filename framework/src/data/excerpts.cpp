@@ -24,6 +24,10 @@ void Excerpts::hide(std::size_t first, std::size_t length) {
         hide_value(storage_.observations, column, row, steps_);
     }
     for (Column& labels : storage_.labels) labels.symbols.set(row, missing_symbol);
+    for (Column& covariate : storage_.covariates) {
+      if (covariate.spec.lag > 0 && row + 1 < steps_)
+        covariate.symbols.set(row + 1, missing_symbol);
+    }
   }
 }
 
@@ -32,6 +36,9 @@ void Excerpts::forget_before(std::size_t step) {
   for (Column& column : storage_.observations) {
     for (std::size_t row = first; row < std::min(first + column.spec.lag, steps_); ++row)
       column.reals[row] = std::nan("");
+  }
+  for (Column& covariate : storage_.covariates) {
+    if (covariate.spec.lag > 0 && first < steps_) covariate.symbols.set(first, missing_symbol);
   }
 }
 

@@ -34,7 +34,21 @@ void Lags::insert(std::vector<Column>& columns, std::span<const Piece> pieces, b
   }
 }
 
+Column Lags::previous_symbols(ColumnSpec spec, const Column& source, std::span<const Piece> pieces,
+                              bool remembers) {
+  spec.symbols = source.spec.symbols;
+  std::vector<Symbol> symbols = source.symbols.unpacked();
+  auto next = symbols.begin();
+  for (const Piece& piece : pieces) {
+    Symbol none = missing_symbol;
+    Symbol& last = remembers ? last_symbols_.try_emplace(piece.sequence, none).first->second : none;
+    for (std::size_t step = 0; step < piece.length; ++step) std::swap(*next++, last);
+  }
+  return {.spec = std::move(spec), .symbols = symbols, .has_missing = true};
+}
+
 void Lags::forget_before(std::size_t sequence) {
+  last_symbols_.erase(last_symbols_.begin(), last_symbols_.lower_bound(sequence));
   pasts_.erase(pasts_.begin(), pasts_.lower_bound({sequence, 0}));
 }
 

@@ -3,5 +3,6 @@
 namespace baum {
 
 Reader::~Reader() = default;
+Writer::~Writer() = default;
 
 }  // namespace baum

@@ -34,11 +34,17 @@ double peak_width(std::span<const double> values) {
 class Tally {
  public:
   Tally(const ColumnSpec& spec, std::size_t steps)
-      : summary_{spec}, sample_stride_(steps / resolution_sample + 1) {}
+      : summary_{spec}, sample_stride_(steps / resolution_sample + 1) {
+    if (spec.is_open && spec.symbols) summary_.frequencies.resize(spec.symbols->size());
+  }
 
   void add(const Block& block, std::size_t column) {
     if (block.is_symbolic(column)) {
       summary_.present += block.size() - std::ranges::count(block.symbols(column), missing_symbol);
+      for (const Symbol symbol :
+           block.symbols(column).first(summary_.spec.is_open ? block.size() : 0)) {
+        if (symbol != missing_symbol) ++summary_.frequencies[symbol];
+      }
     } else if (block.may_be_missing(column)) {
       present_.assign(block.reals(column).begin(), block.reals(column).end());
       std::erase_if(present_, [](double value) { return std::isnan(value); });
@@ -94,6 +100,18 @@ class Tally {
 };
 
 }  // namespace
+
+std::vector<Symbol> ColumnSummary::commonest(std::size_t least_frequency) const {
+  std::vector<Symbol> symbols;
+  for (Symbol symbol = 0; symbol < std::ssize(frequencies); ++symbol) {
+    if (frequencies[symbol] >= least_frequency) symbols.push_back(symbol);
+  }
+  std::ranges::sort(symbols, [&](Symbol a, Symbol b) {
+    return std::tie(frequencies[b], (*spec.symbols)[a]) <
+           std::tie(frequencies[a], (*spec.symbols)[b]);
+  });
+  return symbols;
+}
 
 std::vector<ColumnSummary> Dataset::summarise(std::span<const Column> columns) const {
   std::vector<Tally> tallies;

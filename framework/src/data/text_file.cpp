@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
-std::string not_text(std::string_view encoding) {
+std::string not_text(std::string_view encoding, const std::string& block) {
   return cat("this is not ", encoding,
-             " text; save it as UTF-8, or for data name its encoding, as in "
-             "data.encoding=windows-1252 or data.encoding=utf-16");
+             " text; save it as UTF-8, or for data name its encoding, as in ", block,
+             ".encoding=windows-1252 or ", block, ".encoding=utf-16");
 }
 
 }  // namespace
@@ -25,8 +25,8 @@ std::string not_text(std::string_view encoding) {
 /// A file's bytes, converted to UTF-8.
 class TextFile::Bytes {
  public:
-  Bytes(const std::filesystem::path& file, std::string encoding)
-      : file_(file), encoding_(std::move(encoding)) {
+  Bytes(const std::filesystem::path& file, std::string encoding, std::string block)
+      : file_(file), encoding_(std::move(encoding)), block_(std::move(block)) {
     if (fold_case(encoding_) == "utf-8") return;
     iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
     if (reinterpret_cast<std::intptr_t>(converter) == -1) {
@@ -39,7 +39,7 @@ class TextFile::Bytes {
   bool read(std::string& text) {
     if (!converter_) return file_.read(text);
     if (is_invalid_ || !file_.read(raw_)) {
-      if (!raw_.empty()) throw InputError(not_text(encoding_));
+      if (!raw_.empty()) throw InputError(not_text(encoding_, block_));
       // Some encodings hold a letter back, in case an accent follows.
       std::array<char, 16> held{};
       char* to = held.data();
@@ -66,6 +66,7 @@ class TextFile::Bytes {
   ByteFile file_;
   std::unique_ptr<void, decltype(&iconv_close)> converter_{nullptr, &iconv_close};
   std::string encoding_;
+  std::string block_;
   std::string raw_;
   bool is_invalid_ = false;
 };
@@ -75,10 +76,12 @@ Option TextFile::encoding_option() {
           Setting::text("utf-8")};
 }
 
-TextFile::TextFile(const std::filesystem::path& file, const std::string& encoding, Accents accents)
+TextFile::TextFile(const std::filesystem::path& file, const std::string& encoding, Accents accents,
+                   const std::string& block)
     : position_(Position::in_file(file == "-" ? "standard input" : file)),
       accents_(accents),
-      bytes_(blaming(position_, [&] { return std::make_unique<Bytes>(file, encoding); })) {}
+      block_(block),
+      bytes_(blaming(position_, [&] { return std::make_unique<Bytes>(file, encoding, block); })) {}
 
 TextFile::~TextFile() = default;
 
@@ -102,7 +105,7 @@ bool TextFile::fill() {
   }
   if (const std::size_t zero = buffer_.find('\0', before); zero != std::string::npos) {
     const auto lines = std::ranges::count(std::string_view(buffer_).substr(0, zero), '\n');
-    throw InputError(position_.at(next_line.line + lines), not_text("UTF-8"));
+    throw InputError(position_.at(next_line.line + lines), not_text("UTF-8", block_));
   }
   return true;
 }
@@ -143,7 +146,7 @@ bool TextFile::next(std::string_view& line, Pieces pieces) {
   // Files that were joined have a mark at the start of each part.
   if (starts_line && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   std::optional<std::string> composed = compose(line);
-  if (!composed) throw InputError(position_, not_text("UTF-8"));
+  if (!composed) throw InputError(position_, not_text("UTF-8", block_));
   if (accents_ == Accents::composed) line = composed_ = std::move(*composed);
   return true;
 }

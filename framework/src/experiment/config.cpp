@@ -68,6 +68,9 @@ const Schema& config_schema() {
       {"seed", Type::integer, "Fixes every random choice.", Setting::integer(0), 0},
       {"data", Type::block, "The files, and their reader's options."},
       {"model", Type::block, "The states and the parameters."},
+      {"classes", Type::block,
+       "In a saved classifier, in place of `model`: each class's `name`, `prior` and `model`."},
+      {"class", Type::text, "Opens one of those classes as a model of its own."},
       {"inference", Type::block, "Sums over paths.", Setting::text(default_type("inference"))},
       {"decoder", Type::block, "Chooses paths.", Setting::text(default_type("decoder"))},
       {"trainer", Type::block, "Unset: supervised if every step has a label, else baum_welch."},
@@ -87,7 +90,9 @@ const Schema& config_schema() {
                "test data, or else train.bic.",
        .choices = {"validation.log_likelihood", "validation.accuracy", "test.log_likelihood",
                    "test.accuracy", "train.bic", "train.aic", "train.log_likelihood",
-                   "train.accuracy", "objective", "iterations", "training_seconds"}},
+                   "train.accuracy", "validation.segment_f1", "validation.labelled_f1",
+                   "test.segment_f1", "test.labelled_f1", "objective", "iterations",
+                   "training_seconds"}},
   };
   return schema;
 }
@@ -118,6 +123,11 @@ const Schema& data_schema() {
       {"hide_labels", Type::flag,
        "If true, training never sees the labels. They only measure how well the states match "
        "them."},
+      {.name = "classes",
+       .help =
+           "Fits one model for each class. A sequence's class is its name (or its file's) up to "
+           "the first underscore, its file's folder, or its steps' label.",
+       .choices = {"name", "folder", "label"}},
   };
   return schema;
 }
@@ -169,7 +179,7 @@ void assign(Setting& config, const std::string& key, const Setting& value) {
 
 void load_tables(Setting& config) {
   for (const char* const key : blocks_with_tables) {
-    if (config[key].is_map()) config.set(key, with_tables_loaded(config[key]));
+    if (!config[key].items().empty()) config.set(key, with_tables_loaded(config[key]));
   }
 }
 

@@ -26,6 +26,7 @@ class Confusion {
 
   void add(const Tally& tally, const Vocabulary& labels);
   void add(const Confusion& other);
+  void add(const std::string& label, State state) { ++steps_[label][state]; }
   void keep(Snapshot& snapshot);
 
   bool empty() const { return steps_.empty(); }

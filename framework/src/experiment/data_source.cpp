@@ -46,16 +46,28 @@ Names distinct_extensions(const Files& files) {
 }  // namespace
 
 /// The file itself, or a folder's files in order of name. Hidden ones are left out, and so are
-/// indexes and notes: files that no reader claims, beside some that one does.
+/// indexes and notes: files that no reader claims, beside some that one does. The folders inside
+/// it are taken if it has nothing else, or if they are the classes.
 Files DataSource::expand(const fs::path& path, const Position& position) const {
   std::error_code error;
   if (!fs::is_directory(path, error)) return {path};
   Files claimed;
   Files others;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-    if (entry.is_directory(error) || entry.path().filename().string().starts_with('.')) continue;
-    const bool is_claimed = !registry_->reader_for(extension_of(entry)).empty();
-    (is_claimed || !own_["type"].is_null() ? claimed : others).push_back(entry);
+  Files folders = {path};
+  for (std::size_t index = 0; index < folders.size(); ++index) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folders[index], error)) {
+      if (entry.path().filename().string().starts_with('.')) continue;
+      if (entry.is_directory(error)) {
+        if (index == 0) folders.push_back(entry);
+        continue;
+      }
+      const bool is_claimed = !registry_->reader_for(extension_of(entry)).empty();
+      (is_claimed || !own_["type"].is_null() ? claimed : others).push_back(entry);
+    }
+    const bool has_files = !claimed.empty() || !others.empty();
+    if (index == 0 && has_files &&
+        (own_["classes"].is_null() || own_["classes"].as_text() != "folder"))
+      break;
   }
   if (claimed.empty()) std::swap(claimed, others);
   if (claimed.empty())
@@ -111,7 +123,7 @@ DataSource::DataSource(const Registry& registry, const Setting& block, const fs:
 }
 
 Setting DataSource::for_new_data(const Setting& block) {
-  Setting rest = part_of(block, {"train", "test", "hide_labels", "warm_up"}, false);
+  Setting rest = part_of(block, {"train", "test", "hide_labels", "warm_up", "classes"}, false);
   // A type in the file was chosen for the training data, and new data may be of another kind.
   if (block["type"].position().is_override()) {
     rest.erase("extensions");
@@ -163,8 +175,12 @@ Setting DataSource::reader_type(const fs::path& file) const {
   return type.is_null() ? Setting::text("text") : type;
 }
 
-std::unique_ptr<Reader> DataSource::reader_for(const fs::path& file) const {
-  const Setting type = reader_type(file);
+bool DataSource::is_read_as(const std::string& type) const {
+  return std::ranges::all_of(
+      test_, [&](const fs::path& file) { return reader_type(file).as_text() == type; });
+}
+
+std::unique_ptr<Reader> DataSource::reader(const Setting& type) const {
   Setting block =
       part_of(reader_options_, names_in(registry_->find("reader", type).declaration.options), true);
   block.set("type", type);

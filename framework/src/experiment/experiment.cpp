@@ -11,12 +11,28 @@
 namespace baum {
 namespace {
 
-Model make_model(const Registry& registry, const Options& options, const States& states) {
-  const Context context{{states, options["start"], options["end"]}};
-  auto transition =
-      registry.make<Transition>(options["transition"], context, default_type("model.transition"));
-  return {std::move(transition), registry.make<Emission>(options["emission"], context),
-          options["frozen"]};
+/// A classifier's file with the chosen class as its model. Any other is left as it is.
+Setting with_class_chosen(Setting config) {
+  const Setting classes = config["classes"];
+  const Setting& chosen = config["class"];
+  if (classes.is_null() && !chosen.is_null())
+    chosen.refuse("this model has no classes to choose from");
+  if (classes.is_null()) return config;
+  Names names;
+  for (const Setting& own : classes.as_items()) names.push_back(own["name"].as_text());
+  if (chosen.is_null()) {
+    classes.refuse(cat("this is one model for each class (", list_of(names),
+                       "); use `baum classify`, or choose one with class=NAME"));
+  }
+  const auto found = std::ranges::find(names, chosen.as_text());
+  if (found == names.end())
+    chosen.refuse(
+        cat("there is no class ", quote(chosen.as_text()), suggest(chosen.as_text(), names)));
+  if (!config["model"].is_null())
+    config["model"].refuse("a classifier's models are under `classes`");
+  config.set("model", classes.as_items()[found - names.begin()]["model"]);
+  for (const char* const key : {"classes", "class", "free_parameters"}) config.erase(key);
+  return config;
 }
 
 void require_labels(bool has_any, const Position& position) {
@@ -43,6 +59,14 @@ Files plugin_places(const Setting& plugins, bool trusts_file) {
 }
 
 }  // namespace
+
+Model make_model(const Registry& registry, const Options& options, const States& states) {
+  const Context context{{states, options["start"], options["end"]}};
+  auto transition =
+      registry.make<Transition>(options["transition"], context, default_type("model.transition"));
+  return {std::move(transition), registry.make<Emission>(options["emission"], context),
+          options["frozen"]};
+}
 
 Options model_options(const Options& config) {
   if (config["model"].is_null()) config["model"].refuse("there is no `model` block");
@@ -82,10 +106,13 @@ std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
 }
 
 Setup::Setup(const Registry& registry, const Options& config, const States& states,
-             const Environment& environment)
+             const Environment& environment, bool trusts_paths)
     : model(make_model(registry, model_options(config), states)), seed(config["seed"]) {
-  const Context context{
-      {states}, &registry, environment.threads, static_cast<std::uint64_t>(seed.as_integer())};
+  const Context context{{states},
+                        &registry,
+                        environment.threads,
+                        static_cast<std::uint64_t>(seed.as_integer()),
+                        trusts_paths};
   inference = registry.make<Inference>(config["inference"], context, default_type("inference"));
   decoder = registry.make<Decoder>(config["decoder"], context, default_type("decoder"));
   executor = executor_for(registry, config["executor"], environment);
@@ -106,15 +133,15 @@ Setting Setup::model_file(Setting data) const {
   whole.set("model", model.save());
   whole.set("data", std::move(data));
   whole.set("inference", inference->settings());
-  whole.set("decoder", decoder->settings());
+  whole.set("decoder", decoder->pinned());
   if (decoder->claim() == Claim::posterior_draws) whole.set("seed", seed);
   return whole;
 }
 
 SavedModel::SavedModel(const Setting& config, const Environment& environment)
-    : config_(config_schema(), config, "the config"),
+    : config_(config_schema(), with_class_chosen(config), "the config"),
       registry_(registry_for(config, false, environment)),
-      setup_(*registry_, config_, given_states(config_), environment) {
+      setup_(*registry_, config_, given_states(config_), environment, false) {
   setup_.model.require_complete(config_["model"].position());
   // What an override names is checked even where it is not used.
   if (config_["trainer"].position().is_override())
@@ -125,9 +152,12 @@ SavedModel::SavedModel(const Setting& config, const Environment& environment)
 }
 
 Dataset SavedModel::read(const std::filesystem::path& file, bool with_labels) const {
-  const DataSource source(*registry_, config_["data"], file);
-  Dataset data = read(source.feed(source.test()), with_labels);
-  if (with_labels) require_labels(!data.labels().empty(), data.position(0));
+  return read(source(file), setup_.request(with_labels));
+}
+
+Dataset SavedModel::read(const DataSource& source, const Request& request) {
+  Dataset data = collect(request, source.feed(source.test()));
+  if (request.labels) require_labels(!data.labels().empty(), data.position(0));
   return data;
 }
 
@@ -151,6 +181,13 @@ LongRun SavedModel::long_run(const Dataset* covariates) const {
   Future future(setup_.model, covariates);
   future.open(0, 1);
   return LongRun(transition, future.covariates(0));
+}
+
+// A stream is filtered exactly, so it cannot stand in for an approximate inference. And an open
+// vocabulary is known only at the end.
+bool SavedModel::can_listen() const {
+  return setup_.inference->is_exact() &&
+         std::ranges::none_of(setup_.model.emission().columns({}), &ColumnSpec::is_open);
 }
 
 void SavedModel::listen(bool with_labels, const Listener& listener) const {

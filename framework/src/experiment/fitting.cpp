@@ -4,6 +4,7 @@
 #include "baum/experiment/config.hpp"
 #include "baum/experiment/yaml.hpp"
 #include "experiment/assembly.hpp"
+#include "experiment/class_run.hpp"
 #include "experiment/shelf.hpp"
 #include "experiment/validation.hpp"
 
@@ -13,14 +14,19 @@ namespace {
 /// Up to this much, every process keeps all the data, and so starts exactly as one alone would.
 constexpr std::size_t most_common_bytes = 32'000'000;
 
+std::string source_of_classes(const Options& config) {
+  const Setting& given = config["data"]["classes"];
+  return given.is_null() ? "" : given.as_text();
+}
+
 bool asks_to_hide_labels(const Options& config) {
   const Setting& given = config["data"]["hide_labels"];
-  return !given.is_null() && given.as_flag();
+  return (!given.is_null() && given.as_flag()) || source_of_classes(config) == "label";
 }
 
 /// How much of the training data may be in memory before it goes to an archive; 0 for any.
 std::size_t most_bytes_for(const Options& config, const Trainer* trainer, std::size_t processes) {
-  if (!config["validation"].is_null()) return 0;
+  if (!config["validation"].is_null() || !source_of_classes(config).empty()) return 0;
   if (processes > 1) return most_common_bytes;
   const bool needs_all =
       asks_to_hide_labels(config) || !config["diagnostics"]["bootstrap"].is_null();
@@ -57,7 +63,8 @@ Intake take_in(const Options& config, const Environment& environment, const std:
 /// read first on their own.
 States states_for_training(const Options& config, const Feed& feed, const Trainer* trainer,
                            const Environment& environment) {
-  if (!model_options(config)["states"].is_null()) return given_states(config);
+  if (!model_options(config)["states"].is_null() || source_of_classes(config) == "label")
+    return given_states(config);
   const auto none = [](const Names& /*offered*/) { return std::vector<ColumnSpec>(); };
   const Request request{.observations = none, .labels = ColumnSpec{"label", ColumnKind::symbol}};
   const std::size_t processes = environment.executor ? environment.executor->processes() : 1;
@@ -111,10 +118,11 @@ Holding share_out(Intake intake, const Executor& executor) {
 
 Fitting::Fitting(const Registry& registry, const Options& config, const Feed& feed,
                  const Environment& environment)
-    : hides_labels(asks_to_hide_labels(config)),
+    : classes(source_of_classes(config)),
+      hides_labels(asks_to_hide_labels(config)),
       trainer(make_trainer(registry, config, environment, "")),
       setup(registry, config, states_for_training(config, feed, trainer.get(), environment),
-            environment),
+            environment, true),
       random(config["seed"].as_integer()),
       data(read_for(trainer.get(), setup, config, feed, environment)),
       memory(config["memory"]) {
@@ -175,13 +183,15 @@ Experiment::Experiment(const Setting& given, const Environment& environment)
     (validation.is_null() ? diagnostics["bootstrap"] : config["validation"])
         .refuse("this needs a trainer that learns the model afresh from the data");
   }
+  if (fitting.has_classes()) check_classes(*this);
   if (source.test().empty()) return;
   Setup& setup = fitting.setup;
   if (fitting.trainer->learns())
     setup.model.adapt(fitting.data.intake.data);  // the test data needs its symbols
   Request request = fitting.is_supervised() ? setup.request(true) : with_any_labels(setup);
   request.needs_labels = false;
-  const std::size_t most_bytes = setup.executor->processes() > 1 ? most_common_bytes : 0;
+  const std::size_t most_bytes =
+      setup.executor->processes() > 1 && !fitting.has_classes() ? most_common_bytes : 0;
   test = share_out(take_in(config, environment, "test", most_bytes, request,
                            source.feed(source.test()), true, most_bytes > 0),
                    *setup.executor);
@@ -199,7 +209,7 @@ Setting Experiment::resolved() const {
   whole.set("data", source.resolved());
   whole.set("model", std::move(model));
   whole.set("inference", setup.inference->settings());
-  whole.set("decoder", setup.decoder->settings());
+  whole.set("decoder", setup.decoder->pinned());
   whole.set("trainer", fitting.trainer->settings());
   if (!config["memory"].is_null()) whole.set("memory", config["memory"]);
   whole.set("executor", setup.executor->settings());

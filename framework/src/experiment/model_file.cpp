@@ -1,5 +1,6 @@
 #include "baum/experiment/model_file.hpp"
 
+#include "baum/data/byte_file.hpp"
 #include "baum/data/npy_file.hpp"
 #include "baum/experiment/yaml.hpp"
 #include "experiment/staged_files.hpp"
@@ -8,6 +9,8 @@ namespace baum {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t longest_inline_text = 10'000;
 
 /// `setting` with `replace(value, path)` in place of each value under a key, at any depth.
 template <typename Replace>
@@ -27,6 +30,15 @@ Setting rewritten(Setting setting, const std::string& path, const Replace& repla
 }
 
 Setting loaded(const Setting& value, const std::string& /*path*/) {
+  if (value.is_scalar() && value.as_text().ends_with(".lines")) {
+    const fs::path path = value.as_path_beside();
+    std::string text;
+    blaming(Position::in_file(path), [&] {
+      for (ByteFile file(path); file.read(text);) {
+      }
+    });
+    return Setting::text(std::move(text)).placed(value.position());
+  }
   if (!value.is_scalar() || !value.as_text().ends_with(".npy")) return value;
   const NpyFile file(value.as_path_beside());
   Matrix table = blaming(value.position(), [&] { return file.to_matrix(); });
@@ -39,8 +51,13 @@ Setting loaded(const Setting& value, const std::string& /*path*/) {
 std::vector<FileContents> encode_model(const Setting& model_file, const std::string& name) {
   std::vector<FileContents> files;
   const auto stored = [&](const Setting& value, const std::string& path) {
-    if (value.as_table() == nullptr) return value;
-    files.push_back({path + ".npy", NpyFile::encode(*value.as_table())});
+    if (value.as_table() != nullptr) {
+      files.push_back({path + ".npy", NpyFile::encode(*value.as_table())});
+    } else if (value.is_text() && value.as_text().size() > longest_inline_text) {
+      files.push_back({path + ".lines", value.as_text()});
+    } else {
+      return value;
+    }
     return Setting::text(files.back().name);
   };
   Setting whole = model_file;

@@ -12,7 +12,7 @@ struct Measure {
   int places;
 };
 
-constexpr std::array<Measure, 11> measures = {{{"validation.log_likelihood", true, 2},
+constexpr std::array<Measure, 15> measures = {{{"validation.log_likelihood", true, 2},
                                                {"test.log_likelihood", true, 2},
                                                {"train.log_likelihood", true, 2},
                                                {"train.aic", false, 1},
@@ -20,6 +20,10 @@ constexpr std::array<Measure, 11> measures = {{{"validation.log_likelihood", tru
                                                {"validation.accuracy", true, 3},
                                                {"test.accuracy", true, 3},
                                                {"train.accuracy", true, 3},
+                                               {"validation.segment_f1", true, 3},
+                                               {"validation.labelled_f1", true, 3},
+                                               {"test.segment_f1", true, 3},
+                                               {"test.labelled_f1", true, 3},
                                                {"iterations", false, 0},
                                                {"training_seconds", false, 3},
                                                {"objective", true, 2}}};

@@ -22,6 +22,8 @@ Json to_json(const Evaluation& evaluation, const std::string& name) {
                {"observations", evaluation.observations},
                {"sequences", evaluation.sequences}};
   if (evaluation.accuracy) json["accuracy"] = *evaluation.accuracy;
+  if (evaluation.segment_f1) json["segment_f1"] = *evaluation.segment_f1;
+  if (evaluation.labelled_f1) json["labelled_f1"] = *evaluation.labelled_f1;
   return json;
 }
 
@@ -78,15 +80,15 @@ Fingerprint::Fingerprint(const Experiment& experiment, Shelf& shelf)
 std::string metrics_json(const Experiment& experiment, const RunResult& result,
                          const Fingerprint& fingerprint) {
   Json json = {{"train", to_json(result.train.evaluation, "train")}};
-  json["train"]["aic"] = result.train.evaluation.aic(result.outcome.model.free_parameters());
-  json["train"]["bic"] = result.train.evaluation.bic(result.outcome.model.free_parameters());
+  json["train"]["aic"] = result.train.evaluation.aic(result.free_parameters());
+  json["train"]["bic"] = result.train.evaluation.bic(result.free_parameters());
   if (result.test) json["test"] = to_json(result.test->evaluation, "test");
   if (result.validation) {
     json["validation"] = to_json(result.validation->total, "validation");
     json["validation"].erase("sequences");
     json["validation"]["folds"] = result.validation->folds.size();
   }
-  json["free_parameters"] = result.outcome.model.free_parameters();
+  json["free_parameters"] = result.free_parameters();
   if (const std::vector<Iterate>& history = result.outcome.chosen().history; !history.empty())
     json["objective"] = history.back().objective;
   json["iterations"] = result.outcome.iterations();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baum/experiment/classes.hpp"
 #include "baum/experiment/model_file.hpp"
 #include "experiment/shelf.hpp"
 #include "experiment/validation.hpp"
@@ -22,9 +23,19 @@ struct Fingerprint {
 struct RunResult {
   /// Of the data whose segments are written.
   const Findings& shown() const { return test ? *test : train; }
+  std::size_t free_parameters() const {
+    return classes ? classes->classifier.free_parameters() : outcome.model.free_parameters();
+  }
+  /// Its labels against the states, or else its classes against those chosen.
+  Table confusion(std::size_t most) const {
+    return shown().confusion.table(
+        classes ? States(classes->classifier.names) : outcome.model.states(), matching, most);
+  }
 
   Outcome outcome;
   std::optional<Validation> validation;
+  std::optional<ClassFit> classes;
+  std::vector<Decoded> class_openings;
   Table intervals;  ///< From the bootstrap.
   Findings train;
   std::optional<Findings> test;

@@ -2,6 +2,7 @@
 
 #include "baum/algorithm/bootstrap.hpp"
 #include "experiment/checkpoint_folder.hpp"
+#include "experiment/class_run.hpp"
 #include "experiment/run_folder.hpp"
 #include "experiment/staged_files.hpp"
 #include "report/pages.hpp"
@@ -15,7 +16,8 @@ constexpr std::array usual_files = {"metrics.json", "config.yaml", "model.yaml",
                                     "segments.tsv", "report.html", "summary.txt"};
 /// Those of a run that is replaced must not stay.
 constexpr std::array optional_files = {"draws.tsv",     "intervals.tsv", "folds.tsv",
-                                       "confusion.tsv", "residuals.tsv", "bootstrap.tsv"};
+                                       "confusion.tsv", "residuals.tsv", "bootstrap.tsv",
+                                       "classes.tsv"};
 constexpr std::size_t most_confused_states = 2000;
 
 /// Stages a table to which each process adds its rows. Only the first has `files`.
@@ -70,6 +72,27 @@ void evaluate(const Experiment& experiment, RunResult& result, StagedFiles* file
   if (result.test) result.test->judge(result.matching);
 }
 
+/// The same for a classifier. The first process has all the data, and does it alone.
+void evaluate_classes(const Experiment& experiment, const Classifier& classifier, RunResult& result,
+                      StagedFiles& files) {
+  const Fitting& fitting = experiment.fitting;
+  const Dataset& data = (experiment.test ? *experiment.test : fitting.data).intake.data;
+  const ClassFindings shown = assess_classes(fitting, classifier, data);
+  result.train = experiment.test
+                     ? assess_classes(fitting, classifier, fitting.data.intake.data).findings
+                     : shown.findings;
+  if (experiment.test) result.test = shown.findings;
+  result.matching = match_by_name(classifier.names);
+  files.stage_table("classes.tsv", [&](TableWriter& out) {
+    write_classes(classifier, data, shown.verdicts, out);
+  });
+  files.stage_table("segments.tsv", [&](TableWriter& out) {
+    write_path_header(PathFormat::segments, out);
+    result.class_openings =
+        write_class_segments(fitting.setup, classifier, data, shown.verdicts, out);
+  });
+}
+
 void stage_residuals(const Experiment& experiment, StagedFiles* files) {
   const Fitting& fitting = experiment.fitting;
   Names header = fitting.data.intake.data.observed_names();
@@ -102,7 +125,11 @@ Matrix try_bootstrap(const Fitting& fitting, std::size_t count, const Checkpoint
 void stage_records(const Experiment& experiment, const RunResult& result, StagedFiles& files) {
   const Outcome& outcome = result.outcome;
   const Dataset& data = experiment.fitting.data.intake.data;
-  const Setting model_file = experiment.fitting.model_file(experiment.source.for_model(data));
+  const Setting data_block = experiment.source.for_model(data);
+  const Setting model_file = result.classes
+                                 ? with_classes(experiment.fitting.setup.model_file(data_block),
+                                                result.classes->classifier)
+                                 : experiment.fitting.model_file(data_block);
   for (const FileContents& file : encode_model(model_file, "model.yaml"))
     files.stage(file.name, file.bytes);
   const auto stage = [&](const char* name, const auto& write, const auto&... arguments) {
@@ -117,8 +144,7 @@ void stage_records(const Experiment& experiment, const RunResult& result, Staged
   }
   if (result.validation) stage("folds.tsv", write_rows, fold_table(*result.validation));
   if (!result.intervals.empty()) stage("bootstrap.tsv", write_rows, result.intervals);
-  const Table confusion =
-      result.shown().confusion.table(outcome.model.states(), result.matching, most_confused_states);
+  const Table confusion = result.confusion(most_confused_states);
   if (!confusion.empty()) stage("confusion.tsv", write_rows, confusion);
 }
 
@@ -128,7 +154,11 @@ RunResult learn(Experiment& experiment, const Checkpoints& checkpoints) {
   if (!experiment.validation.is_null())
     validation = validate(fitting, experiment.validation, checkpoints);
   const Stopwatch stopwatch;
-  RunResult result{fitting.run(checkpoints), std::move(validation)};
+  std::optional<ClassFit> classes;
+  if (fitting.has_classes()) classes = fit_classes(fitting, fitting.data.intake.data, checkpoints);
+  RunResult result{classes ? taken_together(*classes) : fitting.run(checkpoints),
+                   std::move(validation), std::move(classes)};
+  fitting.setup.model = result.outcome.model;
   result.training_seconds = stopwatch.seconds();
   if (const std::size_t count = experiment.diagnostics["bootstrap"].as_integer(); count > 0) {
     result.intervals = interval_table(try_bootstrap(fitting, count, checkpoints),
@@ -173,7 +203,9 @@ Finished run_once(Experiment& experiment, const Fingerprint& fingerprint, const 
   for (auto file = fingerprint.config.rbegin(); folder && file != fingerprint.config.rend(); ++file)
     files.stage(file->name, file->name == "config.yaml" ? cat(folder->stamp(), '\n', file->bytes)
                                                         : file->bytes);
-  evaluate(experiment, result, folder ? &files : nullptr);
+  if (!result.classes) evaluate(experiment, result, folder ? &files : nullptr);
+  if (result.classes && folder)
+    evaluate_classes(experiment, result.classes->classifier, result, files);
   if (experiment.diagnostics["residuals"].as_flag())
     stage_residuals(experiment, folder ? &files : nullptr);
   if (!folder) return {path};

@@ -22,7 +22,11 @@ std::string describe_size(const Evaluation& data) {
 
 std::string describe_fit(const Evaluation& data) {
   return cat(decimals(data.log_likelihood, 2),
-             data.accuracy ? cat(", accuracy ", decimals(100 * *data.accuracy, 1), '%') : "");
+             data.accuracy ? cat(", accuracy ", decimals(100 * *data.accuracy, 1), '%') : "",
+             data.segment_f1
+                 ? cat("; as raw text, word F1 ", decimals(100 * *data.segment_f1, 1),
+                       " and labelled F1 ", decimals(100 * data.labelled_f1.value_or(0), 1))
+                 : "");
 }
 
 std::string describe_training(const Experiment& experiment, const RunResult& result) {
@@ -148,6 +152,11 @@ Table headlines(const Experiment& experiment, const RunResult& result) {
                     " transition, ", model.emission().type(), " emission")},
       {"training", describe_training(experiment, result)},
       {"log-likelihood", describe_fit(result.train.evaluation)}};
+  if (result.classes) {
+    const Names& names = result.classes->classifier.names;
+    lines.insert(lines.begin() + 1,
+                 {"classes", cat(names.size(), ", with a model each: ", list_of(names))});
+  }
   if (const std::vector<Iterate>& history = result.outcome.chosen().history;
       !history.empty() && history.back().objective != history.back().log_likelihood) {
     lines.push_back({"objective", cat(decimals(history.back().objective, 2), ", the ",
@@ -172,6 +181,7 @@ Table headlines(const Experiment& experiment, const RunResult& result) {
 std::string summarise(const Experiment& experiment, const RunResult& result) {
   std::string text;
   for (const Names& pair : headlines(experiment, result)) text += line(pair[0], pair[1]);
+  if (result.classes) return text;
   if (experiment.fitting.trainer->learns())
     text += describe_parameters(result.outcome.model, experiment.fitting.data.intake.data);
   return text + describe_segments(experiment, result);

@@ -30,16 +30,19 @@ struct Traits {
   bool validates = false;
   bool tests = false;
   bool has_labels = false;
+  bool finds_words = false;
   std::size_t unscored = 0;  ///< The steps at the start of a sequence that serve only as lags.
 };
 
 Traits traits_of(const Experiment& experiment) {
   const Dataset& data = experiment.fitting.data.own;
   const Setting& warm_up = experiment.config["data"]["warm_up"];
-  Traits traits{
-      !experiment.validation.is_null(), experiment.test.has_value(),
-      !data.labels().empty() || (experiment.test && !experiment.test->own.labels().empty()),
-      warm_up.is_null() ? 0 : positive_count("warm_up", warm_up)};
+  Traits traits{!experiment.validation.is_null(), experiment.test.has_value(),
+                !data.labels().empty() ||
+                    (experiment.test && !experiment.test->own.labels().empty()) ||
+                    experiment.fitting.has_classes(),
+                experiment.fitting.setup.text_decoder() != nullptr,
+                warm_up.is_null() ? 0 : positive_count("warm_up", warm_up)};
   for (const Column& column : data.observations())
     traits.unscored = std::max(traits.unscored, column.spec.lag);
   return traits;
@@ -53,7 +56,8 @@ std::string choose_criterion(const Setting& rank_by, std::span<const Traits> run
   for (const auto& [word, is_there, needed] :
        {std::tuple("validation.", validate, "a `validation` block"),
         {"test.", test, "data.test"},
-        {".accuracy", std::ranges::any_of(runs, &Traits::has_labels), "labels"}}) {
+        {".accuracy", std::ranges::any_of(runs, &Traits::has_labels), "labels"},
+        {"_f1", std::ranges::any_of(runs, &Traits::finds_words), "a decoder that finds words"}}) {
     if (!is_there && rank_by.as_text().find(word) != std::string::npos)
       rank_by.refuse(cat("to be ranked by ", rank_by.as_text(), ", the runs need ", needed));
   }

@@ -47,6 +47,11 @@ void TableWriter::end_row() {
   if (used_ >= full) flush();
 }
 
+void TableWriter::verbatim(std::string_view lines) {
+  if (lines.empty()) return;
+  cell(lines.substr(0, lines.size() - 1)).end_row();
+}
+
 void write_rows(const Table& table, TableWriter& out) {
   for (const Names& row : table) out.header(row);
 }

@@ -162,6 +162,7 @@ void write_paths(const Problem& problem, const std::vector<Paths>& paths, PathFo
   for (const std::string& name : state_names(problem.model))
     states.push_back(path_cell(name, format));
   for (std::size_t sequence = 0; sequence < paths.size(); ++sequence) {
+    if (paths[sequence].empty()) continue;
     const std::string name = path_cell(problem.data.name(sequence), format);
     const Symbols& best = paths[sequence].front().states;
     if (format == PathFormat::paths) {

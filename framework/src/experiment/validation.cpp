@@ -5,6 +5,7 @@
 #include "baum/algorithm/iterative_trainer.hpp"
 #include "baum/base/log.hpp"
 #include "baum/data/excerpts.hpp"
+#include "experiment/class_run.hpp"
 
 namespace baum {
 namespace {
@@ -43,6 +44,14 @@ Findings try_fold(const Fitting& fitting, const Fold& fold, const Checkpoints& c
   const Setup& setup = fitting.setup;
   const Dataset& data = fitting.data.intake.data;
   const Dataset rest = without(fold, data, cuts_sequences(fitting));
+  if (fitting.has_classes()) {
+    const HeldNotices unheard;
+    std::vector<std::size_t> held;
+    for (const Stretch& stretch : fold) held.push_back(stretch.sequence);
+    return assess_classes(fitting, fit_classes(fitting, rest, checkpoints).classifier,
+                          data.subset(held))
+        .findings;
+  }
   Findings findings;
   fitting.with_training(share_out({rest}, *setup.executor), checkpoints, [&](const Training& own) {
     const HeldNotices unheard;
@@ -90,6 +99,7 @@ Validation validate(const Fitting& fitting, const Setting& block, const Checkpoi
     all.add(own);
     right += own.evaluation.accuracy.value_or(0) * static_cast<double>(own.confusion.steps());
   }
+  all.judge_words();
   validation.total = all.evaluation;
   if (!all.confusion.empty())
     validation.total.accuracy = std::round(right) / static_cast<double>(all.confusion.steps());

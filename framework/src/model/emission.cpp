@@ -5,6 +5,9 @@ namespace baum {
 Emission::~Emission() = default;
 DirectProbabilities::~DirectProbabilities() = default;
 ChosenDensities::~ChosenDensities() = default;
+PairDensities::~PairDensities() = default;
+SpanDensities::~SpanDensities() = default;
+SpanDensities::Scanner::~Scanner() = default;
 KnownMoments::~KnownMoments() = default;
 LinearResponse::~LinearResponse() = default;
 

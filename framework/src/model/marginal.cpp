@@ -101,7 +101,7 @@ Matrix marginal_densities(const Emission& emission, std::span<const ColumnSpec> 
   std::vector<Block::Values> probes;
   for (const ColumnSpec& spec : columns) {
     probes.push_back(spec.kind == ColumnKind::symbol
-                         ? Block::Values{nullptr, no_symbols.data(), true}
+                         ? Block::Values{nullptr, no_symbols.data(), true, &spec.symbols}
                          : Block::Values{no_reals.data(), nullptr, true});
   }
   Matrix table(emission.states().size(), values.size());
@@ -111,7 +111,7 @@ Matrix marginal_densities(const Emission& emission, std::span<const ColumnSpec> 
   for (std::size_t first = 0; first < values.size(); first += block) {
     const auto own = values.subspan(first, std::min(block, values.size() - first));
     if (columns[column].kind == ColumnKind::symbol) {
-      probes[column] = {.symbols = symbols.room_for(most)};
+      probes[column] = {.symbols = symbols.room_for(most), .names = &columns[column].symbols};
       std::ranges::copy(own, symbols.room_for(most));
     } else {
       probes[column] = {.reals = reals.room_for(most)};

@@ -35,6 +35,7 @@ Model::Model(std::unique_ptr<Transition> transition, std::unique_ptr<Emission> e
     : transition_(std::move(transition)),
       emission_(std::move(emission)),
       frozen_(frozen.as_names()) {
+  if (pair_emission() != nullptr) dynamic_cast<PairDensities&>(*emission_).expect_pairs();
   for (const Setting& name : frozen.as_items()) freeze(name);
   if (transition_->is_complete() && emission_->is_complete()) refresh();
 }
@@ -86,6 +87,11 @@ void Model::refresh() {
   transition_->refresh();
   emission_->refresh();
   derived_ = {};
+}
+
+const PairDensities* Model::pair_emission() const {
+  return transition_->pairs_states() ? dynamic_cast<const PairDensities*>(emission_.get())
+                                     : nullptr;
 }
 
 const EdgeTable& Model::edges() const {
@@ -142,6 +148,10 @@ Request Model::covariate_request() const {
   std::vector<ColumnSpec> inputs = emission_->columns({});
   std::erase_if(inputs, [](const ColumnSpec& spec) { return !spec.is_covariate(); });
   std::vector<ColumnSpec> covariates = transition_->covariates();
+  if (pair_emission() != nullptr || (!covariates.empty() && covariates.back().lag > 0)) {
+    throw InputError(cat("a model with the transition ", transition_->type(), " and the emission ",
+                         emission_->type(), " cannot run on past its data"));
+  }
   for (auto* specs : {&inputs, &covariates}) {
     for (ColumnSpec& spec : *specs) spec.gaps = Gaps::nowhere;
   }

@@ -21,6 +21,7 @@ std::size_t Parameter::allowed_cells(std::size_t first, std::size_t count) const
 
 std::size_t Parameter::free_count() const {
   if (frozen) return 0;
+  if (domain == Domain::count) return values.flat().size() - std::ranges::count(values.flat(), 0.0);
   const auto zeros = static_cast<std::size_t>(std::count(forbidden.begin(), forbidden.end(), true));
   const std::size_t sums = values.rows() * (shape == Shape::matrix_by_state ? values.rows() : 1);
   return values.flat().size() - zeros - (domain == Domain::distribution ? sums : 0);

@@ -107,6 +107,8 @@ double checked_value(const Parameter& parameter, double value, const Setting& ty
   if (parameter.domain == Domain::positive && value <= 0) {
     typed.refuse(cat(parameter.name, " must be above 0, not ", exact(value)));
   }
+  if (parameter.domain == Domain::count && value < 0)
+    typed.refuse(cat(parameter.name, " must be at least 0, not ", exact(value)));
   if (holds_probabilities(parameter) && (value < 0 || value > 1 + silent_sum_tolerance)) {
     typed.refuse(cat("a probability must be from 0 to 1, not ", exact(value)));
   }

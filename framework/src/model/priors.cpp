@@ -86,6 +86,17 @@ void Pseudocount::require_proper(const Component& user) const {
                                   "proper prior; leave it out for the default"));
 }
 
+std::vector<double> interpolated(std::span<const double> counts, std::span<const double> pooled,
+                                 double smoothing) {
+  double distinct = 0;
+  for (const double count : counts) distinct += std::min(count, 1.0);
+  const double share = sum(pooled) > 0 ? smoothing * std::max(distinct, 1.0) / sum(pooled) : 0;
+  std::vector<double> result;
+  for (std::size_t cell = 0; cell < counts.size(); ++cell)
+    result.push_back(counts[cell] + share * pooled[cell]);
+  return result;
+}
+
 PriorTable::PriorTable(const std::string& name, Domain domain, const Setting& typed,
                        const States& states)
     : table_(

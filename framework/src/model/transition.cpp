@@ -91,6 +91,20 @@ std::vector<double> Transition::by_outer_state(std::span<const double> counts) c
   return totals;
 }
 
+PairTransition::PairTransition(const ModelContext& context) : Transition(context) {
+  require_memory(100 * std::pow(size(), 3), cat("a chain over pairs of ", size(), " states"));
+  for (std::size_t inner = 0; inner < (size() + 1) * size(); ++inner)
+    outer_.push_back(static_cast<State>(inner % size()));
+}
+
+PairTransition::~PairTransition() = default;
+
+std::vector<double> PairTransition::start_weights() const {
+  std::vector<double> weights = Transition::start_weights();
+  weights.insert(weights.begin(), size() * size(), 0);
+  return weights;
+}
+
 void fold_inner_states(const Transition& transition, std::span<const double> inner,
                        std::span<double> out) {
   const std::span<const State> outer = transition.outer_states();

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_nodes = 8;
 constexpr std::size_t most_rows = 30;
 constexpr double node_radius = 23;
-constexpr double height = 310;
+constexpr double graph_height = 310;
 
 /// A place in the drawing. Multiplying by a unit number turns it.
 using Spot = std::complex<double>;
@@ -88,8 +88,8 @@ class Graph {
       const bool fits = width_of(name) < 2 * node_radius - 6;
       labels_.text({place[0].x, place[0].y - (fits ? 0 : lift * (node_radius + 11))}, name);
     }
-    canvas_.inset(labels_, {0, 0}, {narrow, height});
-    return canvas_.svg(narrow, height, "the states and their moves");
+    canvas_.inset(labels_, {0, 0}, {narrow, graph_height});
+    return canvas_.svg(narrow, graph_height, "the states and their moves");
   }
 
  private:
@@ -129,7 +129,7 @@ class Graph {
   }
 
   const Portrait& portrait_;
-  Spot centre_{narrow / 2, height / 2};
+  Spot centre_{narrow / 2, graph_height / 2};
   std::vector<Spot> nodes_;
   std::vector<Spot> inked_;
   std::vector<std::pair<Curve, SparseTransition::Arc>> to_label_;

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t most_columns = 6;
 constexpr std::size_t most_bars = 60;
 constexpr std::size_t most_symbols = 30;
-constexpr std::size_t most_rows = 30;
+constexpr std::size_t most_symbol_rows = 30;
 constexpr std::size_t curve_points = 240;
 
 /// Values of a column, each with its decoded state.
@@ -40,11 +40,12 @@ struct Seen {
 
 std::string symbol_figure(const Portrait& portrait, std::size_t column) {
   const ColumnSpec& spec = portrait.columns[column];
+  if (!spec.symbols) return "";  // an open vocabulary, and no data to take words from
   std::vector<double> numbers(spec.symbols->size());
   std::iota(numbers.begin(), numbers.end(), 0);
   const Matrix table =
       marginal_densities(portrait.model().emission(), portrait.columns, column, numbers);
-  const std::vector<State> states = largest(portrait.shares, most_rows);
+  const std::vector<State> states = largest(portrait.shares, most_symbol_rows);
   std::vector<double> peaks(numbers.size());
   for (const State state : states)
     std::ranges::transform(peaks, table.row(state), peaks.begin(),

@@ -24,6 +24,7 @@ std::optional<LongRun> long_run_of(const Model& model, const Decoded* decoded) {
   for (std::size_t column = 0;
        const ColumnSummary& own : decoded->data.summarise(decoded->data.covariates())) {
     if (!row[column].is_symbolic()) row[column].reals = {own.median};
+    if (own.spec.lag > 0) row[column].symbols.set(0, missing_symbol);
     ++column;
   }
   return LongRun(transition, Blocks(row, {0, 1}).all());
@@ -40,9 +41,10 @@ std::vector<State> largest(std::span<const double> values, std::size_t most) {
   return indices;
 }
 
-Portrait::Portrait(const Setup& model_setup, std::vector<ColumnSpec> specs, const Decoded* opening,
-                   const Random& stream)
+Portrait::Portrait(const Setup& model_setup, const Model& shown, std::vector<ColumnSpec> specs,
+                   const Decoded* opening, const Random& stream)
     : setup(model_setup),
+      subject(shown),
       columns(std::move(specs)),
       decoded(opening),
       random(stream),

@@ -8,12 +8,13 @@
 
 namespace baum::report {
 
-/// A model, and what the figures have in common. It refers to `setup` and to any `decoded`.
+/// A model, and what the figures have in common. It refers to `setup`, the model and any `decoded`.
 struct Portrait {
-  Portrait(const Setup& model_setup, std::vector<ColumnSpec> specs, const Decoded* opening,
-           const Random& stream);
+  Portrait(const Setup& model_setup, const Model& shown, std::vector<ColumnSpec> specs,
+           const Decoded* opening, const Random& stream);
 
-  const Model& model() const { return setup.model; }
+  const Model& model() const { return subject; }
+  Problem problem(const Dataset& data) const { return {subject, data, *setup.executor}; }
   Names names_of(std::span<const State> states) const;
   /// The first of the columns that the emission produces.
   std::vector<std::size_t> produced(std::size_t most) const;
@@ -23,7 +24,8 @@ struct Portrait {
     return place < coloured.size() ? colour(place) : grey;
   }
 
-  const Setup& setup;
+  const Setup& setup;  ///< For its algorithms.
+  const Model& subject;
   std::vector<ColumnSpec> columns;
   const Decoded* decoded;
   Random random;

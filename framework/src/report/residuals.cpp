@@ -96,7 +96,7 @@ std::string residual_figures(const Portrait& portrait) {
     opening.add(whole, sequence, 0, std::min(whole[sequence].length, steps - opening.steps()));
   if (opening.steps() < most_lags) return "";
   const Dataset data = std::move(opening).finish();
-  const Matrix residuals = pseudo_residuals(*portrait.setup.inference, portrait.setup.problem(data),
+  const Matrix residuals = pseudo_residuals(*portrait.setup.inference, portrait.problem(data),
                                             portrait.random, most_columns);
 
   std::string markup;

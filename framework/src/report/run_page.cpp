@@ -8,6 +8,7 @@ namespace {
 using namespace report;
 
 constexpr std::size_t most_confused_states = 30;
+constexpr std::size_t most_classes = 10;
 constexpr std::size_t most_intervals = 100;
 constexpr std::size_t most_notices = 20;
 
@@ -29,6 +30,24 @@ std::string figures(const Portrait& portrait, const std::string& convergence) {
          section("Residuals", tried(residual_figures, portrait));
 }
 
+std::string class_figures(const Fitting& fitting, const std::vector<ColumnSpec>& specs,
+                          const ClassFit& classes, std::span<const Decoded> openings) {
+  std::string markup;
+  for (std::size_t index = 0; index < std::min(openings.size(), most_classes); ++index) {
+    const Outcome& outcome = classes.outcomes[index];
+    const Portrait portrait(fitting.setup, outcome.model, specs,
+                            openings[index].paths.empty() ? nullptr : &openings[index],
+                            fitting.random);
+    markup += section(
+        "Class " + classes.classifier.names[index],
+        convergence_figure(outcome.restarts, outcome.best, fitting.trainer->objective_name()) +
+            tried(chain_figure, portrait) + tried(track_figures, portrait));
+  }
+  return markup + (openings.size() > most_classes
+                       ? paragraph(cat("These are the first ", most_classes, " classes."))
+                       : "");
+}
+
 /// Its first rows, with the numbers rounded.
 std::string rounded(Table rows, std::size_t most_rows, int digits) {
   const bool is_cut = rows.size() > most_rows + 1;
@@ -48,7 +67,7 @@ std::string run_page(const std::string& title, const Experiment& experiment,
                      const RunResult& result, const std::string& config, const Names& notices) {
   const Fitting& fitting = experiment.fitting;
   const Outcome& outcome = result.outcome;
-  const std::size_t free = outcome.model.free_parameters();
+  const std::size_t free = result.free_parameters();
   Table lines = headlines(experiment, result);
   lines.push_back({"criteria", cat("AIC ", decimals(result.train.evaluation.aic(free), 1), ", BIC ",
                                    decimals(result.train.evaluation.bic(free), 1), ", with ",
@@ -65,14 +84,20 @@ std::string run_page(const std::string& title, const Experiment& experiment,
   for (const std::string& notice : std::span(notices).first(std::min(notices.size(), most_notices)))
     lines.push_back({"notice", notice});
 
-  const Portrait portrait(fitting.setup, specs_of(fitting.data.intake.data.observations()), opening,
-                          fitting.random);
-  std::string markup =
-      facts(lines) + figures(portrait, convergence_figure(outcome.restarts, outcome.best,
-                                                          fitting.trainer->objective_name()));
-  markup += section("Labels against decoded states",
-                    table(result.shown().confusion.table(outcome.model.states(), result.matching,
-                                                         most_confused_states)));
+  const std::vector<ColumnSpec> specs =
+      specs_of((experiment.test ? *experiment.test : fitting.data).intake.data.observations());
+  std::string markup = facts(lines);
+  if (result.classes) {
+    markup +=
+        section("Classes against those chosen", table(result.confusion(most_confused_states))) +
+        class_figures(fitting, specs, *result.classes, result.class_openings);
+  } else {
+    markup +=
+        figures(
+            Portrait(fitting.setup, outcome.model, specs, opening, fitting.random),
+            convergence_figure(outcome.restarts, outcome.best, fitting.trainer->objective_name())) +
+        section("Labels against decoded states", table(result.confusion(most_confused_states)));
+  }
   if (result.validation)
     markup += section("Validation", rounded(fold_table(*result.validation), most_intervals, 7));
   markup += section("Bootstrap intervals", rounded(result.intervals, most_intervals, 4));
@@ -85,7 +110,10 @@ std::string model_figures(const SavedModel& saved, const Dataset* data,
   TableWriter nowhere([](std::string_view /*text*/) {});
   Assessment assessment(setup, setup.model, &nowhere);
   if (data != nullptr) assessment.add(data->portions(Decoded::steps).front());
-  const Portrait portrait(setup, saved.columns(),
+  std::vector<ColumnSpec> columns = saved.columns();
+  for (std::size_t index = 0; index < columns.size() && data != nullptr; ++index)
+    columns[index].symbols = data->observations()[index].spec.symbols;
+  const Portrait portrait(setup, setup.model, columns,
                           assessment.opening ? &*assessment.opening : nullptr, saved.random());
   const Findings& findings = assessment.findings;
   const std::string remark = findings.impossible == 0

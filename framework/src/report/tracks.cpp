@@ -94,8 +94,7 @@ class Track {
           table(at, portrait_.places[transition.outer(inner++)]) += probability;
       }
     };
-    portrait_.setup.inference->marginals(portrait_.setup.problem(data_), Marginals::smoothed,
-                                         probe);
+    portrait_.setup.inference->marginals(portrait_.problem(data_), Marginals::smoothed, probe);
     return table;
   }
 

@@ -11,11 +11,16 @@ constexpr double weight_floor = 0x1p-800;
 
 /// States that no edge enters, such as one that only begins a sequence. Their zero weight is exact.
 std::vector<std::size_t> unentered_states(const Transition& transition) {
-  if (!transition.covariates().empty()) return {};
+  std::vector<std::size_t> states;
+  if (transition.pairs_states()) {
+    for (std::size_t state = 1; state <= transition.states().size(); ++state)
+      states.push_back(transition.inner_size() - state);
+  }
+  if (!transition.covariates().empty()) return states;
   const Matrix large(transition.inner_size(), 1, 0x1p900);
   Matrix entered = large;
   transition.forward(large.tile(), {}, entered.tile());
-  std::vector<std::size_t> states;
+  states.clear();
   for (std::size_t state = 0; state < entered.rows(); ++state) {
     if (entered(state, 0) == 0) states.push_back(state);
   }

@@ -54,6 +54,26 @@ class OnlineDecoder {
   virtual std::unique_ptr<Decoding> begin() const = 0;
 };
 
+/// The words that some text falls into.
+struct Analysis {
+  struct Word {
+    std::string_view text;  ///< A view into the whole.
+    State state;
+  };
+
+  std::vector<Word> words;
+  double log_probability = log_zero;  ///< Of the words and states; `log_zero` if none can be.
+};
+
+/// An optional ability of a decoder: finding the observations as well, in raw text.
+class TextDecoder {
+ public:
+  virtual ~TextDecoder();
+  /// Spaces part words, and belong to none.
+  virtual std::vector<Analysis> analyse(const Model& model, std::span<const std::string> texts,
+                                        const Executor& executor) const = 0;
+};
+
 /// One path of zeros for each sequence, with room for any state.
 std::vector<Paths> blank_paths(const Problem& problem);
 

@@ -62,7 +62,9 @@ class Lanes {
   const Problem* problem_ = nullptr;
   const DirectProbabilities* direct_ = nullptr;
   const ChosenDensities* chosen_ = nullptr;
-  std::span<const State> outer_;
+  const PairDensities* paired_ = nullptr;
+  std::span<const State> outer_;  ///< Empty if the emission's rows are the inner states already.
+  std::size_t emitters_ = 0;      ///< Those rows.
   std::span<const Window> windows_;
   std::size_t width_ = 0;
   std::size_t chunk_steps_ = 0;
@@ -77,6 +79,10 @@ class Lanes {
   Doubles shifts_;
   std::size_t shifts_first_step_ = 0;
 };
+
+/// Adds the emission's statistics. `weights` has a row for each state or pair that it emits from.
+void add_observations(const Model& model, const Block& observations, ConstTile weights,
+                      Statistics& statistics);
 
 /// A states-by-lanes tile for each step. Several steps lie side by side in one chunk, so that an
 /// emission fills them in one call and they are still in cache when they are used.

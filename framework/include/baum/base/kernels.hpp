@@ -32,8 +32,14 @@ void add_inner_products(ConstTile left, ConstTile right, Tile out);
 /// out(r, c) = left(r, c) * right(r, c). Here `out` may be one of the others.
 void multiply_entries(const ConstTile& left, const ConstTile& right, const Tile& out);
 
+/// The same for left(r, c) + right(r, c). With a stride of 0, one row serves for all.
+void add_entries(const ConstTile& left, const ConstTile& right, const Tile& out);
+
 /// The same for left(r, c) / right(r, c), which is 0 where `right` is below `least`.
 void divide_entries(const ConstTile& left, const ConstTile& right, double least, const Tile& out);
+
+/// out(r, c) = the greater of left(r, c) and right(r, c), which may be `out` too.
+void max_entries(const ConstTile& left, const ConstTile& right, const Tile& out);
 
 /// rows[c] = the first r at which table(r, c) is greatest.
 void find_greatest_rows(const ConstTile& table, std::int32_t* rows);

@@ -29,6 +29,8 @@ class Setting {
   static Setting list();
   static Setting list(const Names& names);
   static Setting list(std::span<const double> numbers);
+  /// Many names as one text, a line each, which unlike a list is quick to copy and to store.
+  static Setting lines(const Names& names);
   static Setting map();
   /// A list of rows. One of over 10,000 numbers is kept whole and has no items: see `as_table`.
   static Setting table(Matrix rows);
@@ -45,6 +47,8 @@ class Setting {
   bool as_flag() const;
   /// A list of distinct names. One bare name is a list of one.
   Names as_names() const;
+  /// What `lines` made, or else a list of names.
+  Names as_lines() const;
   /// A path, taken from the folder of the file that it was written in.
   std::filesystem::path as_path() const;
   /// The same for a path in a model. A file, which may be a stranger's, can name only its

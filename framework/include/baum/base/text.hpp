@@ -55,6 +55,12 @@ inline std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
 }
+/// Takes the first character off UTF-8 text that is not empty. A stray byte gives U+FFFD.
+char32_t take_character(std::string_view& text);
+/// Whether it parts words. No-break and ideographic spaces do too.
+constexpr bool is_space(char32_t letter) {
+  return letter == ' ' || (letter >= '\t' && letter <= '\r') || letter == 0xa0 || letter == 0x3000;
+}
 bool is_ascii(std::string_view text);
 /// Unicode's composed form (NFC), or nothing if `text` is not UTF-8.
 std::optional<std::string> compose(std::string_view text);

@@ -12,6 +12,7 @@ class Block {
     const double* reals = nullptr;
     const Symbol* symbols = nullptr;
     bool has_missing = false;
+    const std::shared_ptr<const Vocabulary>* names = nullptr;
   };
 
   Block() = default;
@@ -25,6 +26,10 @@ class Block {
   }
   std::span<const Symbol> symbols(std::size_t column) const {
     return {columns_[column].symbols + first_, size_};
+  }
+  /// What those symbols stand for.
+  const std::shared_ptr<const Vocabulary>& names(std::size_t column) const {
+    return *columns_[column].names;
   }
   bool is_symbolic(std::size_t column) const { return columns_[column].symbols != nullptr; }
   /// For code that is not hot: a number, or a symbol's number. NaN if it is missing.

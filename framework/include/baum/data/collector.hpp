@@ -22,6 +22,8 @@ struct Request {
   std::vector<ColumnSpec> covariates;
   std::optional<ColumnSpec> labels;  ///< Unset if labels are not wanted.
   bool needs_labels = true;          ///< If not, a file may lack the column of labels.
+  bool is_raw_text = false;          ///< Whether words have yet to be found, so that spaces matter.
+  bool keeps_originals = false;      ///< Whether each sequence's source gets its text as written.
   ForEach for_each = [](std::size_t count, const auto& task) {
     for (std::size_t index = 0; index < count; ++index) task(index);
   };
@@ -57,6 +59,8 @@ class Collector {
   Names covariates() const;
   bool wants_labels() const { return request_.labels.has_value(); }
   bool needs_labels() const { return wants_labels() && request_.needs_labels; }
+  /// If so, a reader of plain text keeps the spaces, and may give a whole line as one step.
+  bool wants_raw_text() const { return request_.is_raw_text; }
   /// The labels allowed; null if any are.
   const Vocabulary* states() const {
     return request_.labels ? request_.labels->symbols.get() : nullptr;
@@ -75,6 +79,10 @@ class Collector {
   void begin_sequence(std::string_view name = {});
   /// Returns to this file's sequence of that name, or begins it.
   void continue_sequence(std::string_view name);
+  /// For a format that is also written: adds a line to the latest sequence's original text.
+  void keep_original(std::string_view line) {
+    if (request_.keeps_originals) sources_.back().original.append(line) += '\n';
+  }
   /// Optional: says that every sequence so far is over, so that a stream need not wait to see it.
   void end_sequences() { ended_ = forgotten_ + lengths_.size(); }
 
@@ -147,7 +155,15 @@ class Collector {
   const Dataset::Source& source_of(std::size_t sequence) const;
   std::size_t steps_drained(std::size_t sequence) const;
   void bring_sequences_together();
+  bool lags_a_covariate() const {
+    return !request_.covariates.empty() && request_.covariates.back().lag > 0;
+  }
+  std::span<const ColumnSpec> covariates_read() const {
+    return std::span(request_.covariates)
+        .first(request_.covariates.size() - (lags_a_covariate() ? 1 : 0));
+  }
   Dataset::Storage take_columns(bool is_labelled);
+  void add_lags(Dataset::Storage& storage, std::span<const Lags::Piece> pieces, bool remembers);
 
   Request request_;
   Position position_;

@@ -37,6 +37,9 @@ struct ColumnSpec {
   /// The only symbols allowed. If null, the symbols are collected from the data.
   std::shared_ptr<const Vocabulary> symbols;
   bool unknown_is_missing = false;
+  /// For a component that takes any text: each data set then has its own symbols, in no set order,
+  /// and blocks give their names.
+  bool is_open = false;
   /// The support of a numeric column. Reading refuses what lies outside it.
   /// As `least`, `above_zero` leaves out 0 itself.
   static constexpr double above_zero = std::numeric_limits<double>::min();
@@ -50,7 +53,8 @@ struct ColumnSpec {
   /// An emission depends on an input and does not produce it.
   bool is_input = false;
   /// If above 0, this input is not read. It is the numeric column `source_offset` places before it,
-  /// so many steps earlier, and missing until a sequence has had that many.
+  /// so many steps earlier, and missing until a sequence has had that many. A transition's last
+  /// covariate may have a lag of 1: it is then the first observed column, which must be symbolic.
   std::size_t lag = 0;
   std::size_t source_offset = 0;
 
@@ -100,6 +104,10 @@ struct ColumnSummary {
   double robust_deviation = 0;
   /// One over the density where the sample's distinct values lie closest; 0 if there is only one.
   double peak_width = 0;
+  std::vector<std::size_t> frequencies;  ///< Of each symbol, if the column is open.
+
+  /// The symbols of such a column that occur so often at least, the commonest first.
+  std::vector<Symbol> commonest(std::size_t least_frequency) const;
 };
 
 }  // namespace baum

@@ -17,6 +17,7 @@ class Dataset {
     std::string name;  ///< Empty if the data gives none.
     Position position;
     std::size_t first_id = 0;  ///< It serves the sequences from this one to the next source's.
+    std::string original;      ///< See Request::keeps_originals.
   };
   struct Storage {
     std::vector<Column> observations;  ///< What the emission asked for.
@@ -36,6 +37,8 @@ class Dataset {
   const std::vector<Sequence>& sequences() const { return sequences_; }
   std::string name(std::size_t index) const;
   Position position(std::size_t index) const;
+  /// Its name, if the data gives one, and where it came from.
+  const Source& source(std::size_t index) const;
 
   std::span<const Column> observations() const { return storage_->observations; }
   /// Those that the emission produces, without its inputs.
@@ -56,7 +59,6 @@ class Dataset {
 
  private:
   Dataset(const Dataset& whole, std::vector<Sequence> sequences);
-  const Source& source(std::size_t index) const;
 
   std::shared_ptr<const Storage> storage_;
   std::vector<Sequence> sequences_;

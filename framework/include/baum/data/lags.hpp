@@ -6,7 +6,7 @@
 
 namespace baum {
 
-/// Builds the lagged columns that an emission asks for, from data that may come in pieces.
+/// Builds the lagged columns that a model asks for, from data that may come in pieces.
 class Lags {
  public:
   /// Consecutive rows of one sequence.
@@ -21,12 +21,16 @@ class Lags {
   /// Puts the lagged columns in their places among the others. With `remembers`, a later piece of
   /// a sequence goes on from its last.
   void insert(std::vector<Column>& columns, std::span<const Piece> pieces, bool remembers);
+  /// The column that has each step's previous symbol in `source`, likewise.
+  Column previous_symbols(ColumnSpec spec, const Column& source, std::span<const Piece> pieces,
+                          bool remembers);
   void forget_before(std::size_t sequence);
 
  private:
   std::map<std::size_t, ColumnSpec> lagged_;  ///< By place.
   /// The latest values, oldest first, by sequence and place.
   std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> pasts_;
+  std::map<std::size_t, Symbol> last_symbols_;  ///< By sequence.
 };
 
 }  // namespace baum

@@ -19,9 +19,9 @@ class TextFile {
   /// The `encoding` key that every reader of text declares.
   static Option encoding_option();
 
-  /// `file` is "-" for standard input.
+  /// `file` is "-" for standard input. Messages say that `block` has the key for the encoding.
   explicit TextFile(const std::filesystem::path& file, const std::string& encoding = "utf-8",
-                    Accents accents = Accents::composed);
+                    Accents accents = Accents::composed, const std::string& block = "data");
   ~TextFile();
 
   /// The next line without its end, valid until the following call. False after the last.
@@ -43,6 +43,7 @@ class TextFile {
 
   Position position_;
   Accents accents_;
+  std::string block_;
   std::unique_ptr<Bytes> bytes_;
   std::string buffer_;
   std::size_t start_ = 0;  ///< Of the next line in `buffer_`.

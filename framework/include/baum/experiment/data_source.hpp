@@ -19,6 +19,10 @@ class DataSource {
   const Files& test() const { return test_; }
   /// Reads `files`. This source must outlive the result.
   Feed feed(Files files) const;
+  /// That reader, with those of the options that it has.
+  std::unique_ptr<Reader> reader(const Setting& type) const;
+  /// Whether it reads all of `test()`.
+  bool is_read_as(const std::string& type) const;
 
   /// The block with absolute paths and every default.
   Setting resolved() const;
@@ -37,7 +41,9 @@ class DataSource {
   Files files_of(const Setting& paths) const;
   void check_options(const Files& files, bool tolerates_other_readers) const;
   Setting reader_type(const std::filesystem::path& file) const;
-  std::unique_ptr<Reader> reader_for(const std::filesystem::path& file) const;
+  std::unique_ptr<Reader> reader_for(const std::filesystem::path& file) const {
+    return reader(reader_type(file));
+  }
 
   const Registry* registry_;
   Setting own_;             ///< The keys of `data_schema`.

@@ -30,8 +30,12 @@ std::shared_ptr<const Executor> executor_for(const Registry& registry, const Set
 /// The components that a config names, assembled and checked against each other.
 struct Setup {
   Setup(const Registry& registry, const Options& config, const States& states,
-        const Environment& environment);
+        const Environment& environment, bool trusts_paths);
 
+  /// The decoder, if it finds words in raw text.
+  const TextDecoder* text_decoder() const {
+    return dynamic_cast<const TextDecoder*>(decoder.get());
+  }
   Problem problem(const Dataset& data) const { return {model, data, *executor}; }
   /// The model's request, which takes data in on the executor's threads.
   Request request(bool with_labels) const;
@@ -50,6 +54,7 @@ struct Setup {
 /// A file never adds to the plugin search, since loading a library runs its code. An override may.
 class SavedModel {
  public:
+  /// A classifier's file must choose one `class`.
   explicit SavedModel(const Setting& config, const Environment& environment = {});
 
   const Setup& setup() const { return setup_; }
@@ -60,6 +65,14 @@ class SavedModel {
   }
   /// The same from a file or a folder, which must then have labels. "-" is standard input.
   Dataset read(const std::filesystem::path& file, bool with_labels = false) const;
+  /// Where that comes from, with the model's options. It must not outlive this.
+  DataSource source(const std::filesystem::path& file) const {
+    return {*registry_, config_["data"], file};
+  }
+  static Dataset read(const DataSource& source, const Request& request);
+  const Registry& registry() const { return *registry_; }
+  /// Whether standard input can be answered as it comes.
+  bool can_listen() const;
   /// Covariates alone, for steps that are to be sampled or forecast.
   Dataset read_covariates(const Feed& feed) const;
   Dataset read_covariates(const std::filesystem::path& file) const;

@@ -31,9 +31,12 @@ struct Fitting {
   /// Whether labels have said which state is which.
   bool is_supervised() const { return !hides_labels && !data.intake.data.labels().empty(); }
 
+  bool has_classes() const { return !classes.empty(); }
+
   /// What model.yaml holds after `run`, given its `data` block.
   Setting model_file(Setting data_block) const;
 
+  std::string classes;  ///< `data.classes`. With any, see `fit_classes` instead of `run`.
   bool hides_labels;
   std::unique_ptr<Trainer> trainer;
   Setup setup;

@@ -7,11 +7,12 @@
 
 #include "baum/base/setting.hpp"
 
-// A model on disk: a YAML file, with its large tables in .npy files beside it.
+// A model on disk: a YAML file, with its large tables in .npy files beside it, and its long
+// lists of words in .lines files.
 
 namespace baum {
 
-inline constexpr std::array blocks_with_tables = {"model", "memory"};
+inline constexpr std::array blocks_with_tables = {"model", "memory", "decoder", "classes"};
 
 struct FileContents {
   std::string name;
@@ -24,7 +25,7 @@ std::vector<FileContents> encode_model(const Setting& model_file, const std::str
 /// Writes those files, each whole or not at all.
 void save_model(const Setting& model_file, const std::filesystem::path& path);
 
-/// One of those blocks with each name of a .npy file replaced by its table. A file can name only
+/// One of those blocks with each name of such a file replaced by its contents. A file can name only
 /// files in its own folder.
 Setting with_tables_loaded(Setting model);
 

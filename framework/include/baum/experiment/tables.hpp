@@ -34,6 +34,8 @@ class TableWriter {
   TableWriter& cell(double value);
   TableWriter& cells(std::span<const double> values);
   void end_row();
+  /// Whole lines of some other format.
+  void verbatim(std::string_view lines);
   void flush();
 
  private:
@@ -59,6 +61,8 @@ using Table = std::vector<Names>;
 void write_rows(const Table& table, TableWriter& out);
 
 enum class PathFormat { steps, paths, segments, bed };
+inline constexpr std::array<std::string_view, 4> path_formats = {"steps", "paths", "segments",
+                                                                 "bed"};
 
 /// A stretch of steps in one state, from `start` up to but not including `end`.
 struct Segment {

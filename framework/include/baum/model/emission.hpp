@@ -80,6 +80,41 @@ class ChosenDensities {
                                     std::span<double> out) const = 0;
 };
 
+/// Makes the densities depend on the state before as well, where the transition `pairs_states`.
+/// These two then stand in for the emission's own, with a row for each inner state.
+class PairDensities {
+ public:
+  virtual ~PairDensities();
+  /// Called before anything else, if they will be used.
+  virtual void expect_pairs() = 0;
+  virtual void pair_log_densities(const Block& observations, Tile out) const = 0;
+  virtual void accumulate_pairs(const Block& observations, ConstTile weights,
+                                std::span<double> statistics) const = 0;
+};
+
+/// Lets `lattice` find words in raw text: any stretch of it may be an observation.
+class SpanDensities {
+ public:
+  /// Goes through text a character at a time. It serves one thread.
+  class Scanner {
+   public:
+    virtual ~Scanner();
+    /// No span reaches back past this point.
+    virtual void cut() = 0;
+    /// The log densities of the spans that end with `letter`: row n for the one of n + 1
+    /// characters, and a column per state, padded to a multiple of `widest_vector`.
+    virtual ConstTile next(char32_t letter) = 0;
+  };
+
+  static constexpr std::size_t longest_span = 32;
+
+  virtual ~SpanDensities();
+  /// For spans of up to `longest` characters. `listed`, which may be empty, has strings that are
+  /// known to be words. The emission must outlive the scanner, unchanged.
+  virtual std::unique_ptr<Scanner> scanner(const std::shared_ptr<const Names>& listed,
+                                           std::size_t longest) const = 0;
+};
+
 /// Lets `forecast` predict numeric observations. A column that has no mean in any state gives NaN.
 class KnownMoments {
  public:

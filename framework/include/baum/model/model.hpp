@@ -34,6 +34,8 @@ class Model {
   Transition& transition() { return *transition_; }
   Emission& emission() { return *emission_; }
   void refresh();
+  /// The emission, if it emits from the transition's pairs of states; else null.
+  const PairDensities* pair_emission() const;
 
   /// Only for a transition without covariates.
   const EdgeTable& edges() const;

@@ -13,6 +13,7 @@ namespace baum {
 enum class Domain {
   real,
   positive,
+  count,         ///< At least 0, and not always whole.
   probability,   ///< Each value is from 0 to 1.
   distribution,  ///< Each row also sums to 1, and is checked and normalised on reading.
 };

@@ -46,6 +46,11 @@ class Pseudocount {
   Position position_;
 };
 
+/// Witten and Bell's rule: `counts`, plus `smoothing` more for each outcome that they have seen,
+/// spread as `pooled` is.
+std::vector<double> interpolated(std::span<const double> counts, std::span<const double> pooled,
+                                 double smoothing);
+
 /// Where a prior expects a parameter to be, for each state and column.
 class PriorTable {
  public:

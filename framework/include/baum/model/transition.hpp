@@ -36,6 +36,8 @@ class Transition : public ModelPart {
   /// A chain may run on more states than the user's. If so, this gives the user's state for each,
   /// and each path of the user's must have exactly one inner path.
   virtual std::span<const State> outer_states() const { return {}; }
+  /// Whether those are pairs, numbered before * K + now, where a `before` of K is the start.
+  virtual bool pairs_states() const { return false; }
   std::size_t inner_size() const;
   State outer(State inner) const;
 
@@ -109,6 +111,23 @@ class Transition : public ModelPart {
   bool can_end_;
   Parameter start_;
   Parameter end_;
+};
+
+/// A transition whose inner states are those pairs.
+class PairTransition : public Transition {
+ public:
+  explicit PairTransition(const ModelContext& context);
+  ~PairTransition() override;
+
+  std::span<const State> outer_states() const final { return outer_; }
+  bool pairs_states() const final { return true; }
+  std::vector<double> start_weights() const final;
+
+ protected:
+  std::size_t size() const { return states().size(); }
+
+ private:
+  std::vector<State> outer_;
 };
 
 /// Sums a row of values by inner state into `out`, by the user's states.
