@@ -33,7 +33,7 @@ class _Witness(baum.Emission):
         return {}
 
 
-def _baum_features(file):
+def baum_features(file):
     emission = {"type": "audio_witness", "unused": np.zeros((1, 26))}
     _Witness.seen.clear()
     baum.HMM(1, emission, **CHAIN, inference="log_space", threads=1).score(file)
@@ -85,7 +85,7 @@ def features(program, folder, recordings):
             seconds, expected = timed(lambda files=files: [*map(_librosa_features, files)])
             theirs = min(theirs, seconds)
         expected = np.concatenate(expected)
-        difference = abs(np.concatenate([*map(_baum_features, files)]) - expected).max()
+        difference = abs(np.concatenate([*map(baum_features, files)]) - expected).max()
         print_row(
             f"{len(files):,} at {name}",
             f"{len(expected):,}",

@@ -9,6 +9,8 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+import applications
+import audio
 import contenders
 import decoders
 import experiments
@@ -35,6 +37,9 @@ PARTS = (
     "large-files",
     "experiments",
     "coverage",
+    "tagging",
+    "morphology",
+    "digits",
 )
 # hmmlearn's logarithmic mode takes minutes on more than this, and is never the faster there.
 MOST_STATES_IN_LOGS = 20
@@ -145,6 +150,9 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--plot", type=Path, help="draw the headline table into this file")
     parser.add_argument("--ecoli", type=Path, help="NC_008253.fna.gz, from NCBI RefSeq")
+    parser.add_argument(
+        "--data", type=Path, help="the corpora of the applications; see docs/performance.md"
+    )
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     program = (given.build / "bin/baum").resolve()
@@ -195,6 +203,11 @@ def main():
             whole_commands.tables(program, folder, rng("tables"))
         if "genomes" in given.only:
             whole_commands.genomes(program, folder, rng("genomes"), given.ecoli)
+        for table in (applications.tagging, applications.morphology, applications.digits):
+            if given.data and table.__name__ in given.only:
+                table(program, folder, given.data.resolve())
+        if given.data and "digits" in given.only:
+            audio.features(program, folder, folder / "all")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import json
 import re
-import shutil
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -21,7 +21,8 @@ MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
 def _seconds(words, folder, repeats=3):
     best = np.inf
     for _ in range(repeats):
-        shutil.rmtree(folder / "run", ignore_errors=True)
+        if (folder / "run").exists():  # after deleting many files, ext4 is slow to make others
+            (folder / "run").rename(tempfile.mkdtemp(dir=folder))
         best = min(best, measure([*words, "--out", "run", "--quiet"], folder)[0])
     return best
 

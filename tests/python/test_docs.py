@@ -7,13 +7,18 @@ import re
 import jsonschema
 import pytest
 import yaml
+from conftest import SOURCE
 
 import baum
 
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/python.md", "docs/hmmlearn.md", "docs/trainers.md", "docs/experiments.md"],
+    [
+        page.relative_to(SOURCE).as_posix()
+        for page in [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+        if "```pycon" in page.read_text()
+    ],
 )
 def test_examples(source, page):
     names, runner = (

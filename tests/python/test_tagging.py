@@ -269,3 +269,22 @@ def test_the_quick_look_at_accents_agrees_with_unicode():
     composed = sorted({unicodedata.normalize("NFC", word) for word in words})
     model = baum.HMM(1, {"type": "categorical", "symbols": composed}, trainer={"restarts": 1})
     assert np.isfinite(model.fit(words).monitor_.log_likelihood)
+
+
+def test_a_tag_that_training_never_saw_counts_as_wrong(trained):
+    Path("new.conllu").write_text(conllu([[("to", "PART"), ("fish", "INTJ")]]))
+    data = ["data.train=train.conllu", "data.test=new.conllu"]
+    run = baum.run(CONFIG, data)
+    for own in (run, baum.run(run.folder / "config.yaml")):
+        assert own.metrics["test"]["accuracy"] == 0.5
+    assert "INTJ" in list(run.table("confusion").label)
+
+
+def test_a_state_called_na_is_no_missing_label_in_test_data():
+    Path("x.csv").write_text("x,state\na,NA\nb,EU\na,NA\nb,NA\nb,EU\nb,EU\n")
+    config = {
+        "data": {"train": "x.csv", "test": "x.csv", "labels": "state"},
+        "model": {"states": ["NA", "EU"], "emission": "categorical"},
+    }
+    metrics = baum.run(config).metrics
+    assert metrics["test"]["accuracy"] == metrics["train"]["accuracy"] < 1

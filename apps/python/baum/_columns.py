@@ -27,6 +27,8 @@ def is_text(column: Column) -> bool:
 def _from_objects(values: Any) -> Column:
     if len(values) and isinstance(values[0], str):
         absent = getattr(sys.modules.get("pandas"), "NA", None)
+        if absent is None and isinstance(values, list):
+            return values
         return [None if value is absent else value for value in values]
     with contextlib.suppress(ValueError, TypeError):  # the core names a step that is not one value
         if (array := np.array(values)).ndim == 1 and array.dtype.kind in "fiub":

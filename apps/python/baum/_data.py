@@ -30,6 +30,8 @@ _PLAIN_TYPES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "u1")))
 
 def _joined(parts: Any) -> Any:
     """The steps of several sequences as one."""
+    if set(map(type, parts)) == {list}:  # a corpus has too many for the questions below
+        return list(itertools.chain.from_iterable(parts))
     if all(is_pandas(part, "DataFrame") for part in parts):
         if any(set(part.columns) != set(parts[0].columns) for part in parts):
             raise InputError("the DataFrames differ in their columns")

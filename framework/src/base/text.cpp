@@ -159,6 +159,11 @@ std::optional<std::string> compose(std::string_view text) {
 }
 
 std::string fold_case(std::string_view text) {
+  if (is_ascii(text)) {
+    std::string folded(text);
+    for (char& letter : folded) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
+    return folded;
+  }
   return map_unicode(text, UTF8PROC_CASEFOLD).value_or(std::string(text));
 }
 

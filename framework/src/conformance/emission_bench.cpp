@@ -59,7 +59,7 @@ std::vector<double> EmissionBench::statistics(const Emission& of) const {
   return sums;
 }
 
-std::vector<double> EmissionBench::update(Emission& of) const {
+Update EmissionBench::update(Emission& of) const {
   std::vector<double> sums = statistics(of);
   Update report;
   of.update(sums, report);
@@ -71,7 +71,7 @@ std::vector<double> EmissionBench::update(Emission& of) const {
     }
   }
   of.refresh();
-  return sums;
+  return report;
 }
 
 double EmissionBench::objective(const Emission& of) const {
@@ -88,8 +88,9 @@ double EmissionBench::ascend(Emission& of) const {
   double height = objective(of);
   for (int step = 0; step < 100; ++step) {
     const double before = height;
-    update(of);
+    const bool has_no_objective = update(of).may_fall;
     height = objective(of);
+    if (has_no_objective) break;
     if (height < before - rounding) {
       broken(cat("an update took the weighted log-likelihood from ", significant(before, 10),
                  " down to ", significant(height, 10)));

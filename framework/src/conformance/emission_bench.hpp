@@ -27,7 +27,7 @@ class EmissionBench {
   Matrix densities(const Emission& of, const Block& block) const;
   std::vector<double> statistics(const Emission& of) const;
   /// Returns the statistics as the update left them.
-  std::vector<double> update(Emission& of) const;
+  Update update(Emission& of) const;
   double objective(const Emission& of) const;
   /// Updates again and again. The objective, which is returned, must never fall and end at a peak.
   double ascend(Emission& of) const;

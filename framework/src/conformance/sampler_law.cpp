@@ -18,9 +18,20 @@ constexpr std::size_t draws_per_cell = 500;
 constexpr std::size_t groups = 6;
 constexpr double standard_errors = 5.5;
 
+/// With some words for an open column.
+std::vector<ColumnSpec> filled_specs(const Emission& emission) {
+  std::vector<ColumnSpec> specs = emission.columns({});
+  for (ColumnSpec& spec : specs) {
+    if (spec.is_open)
+      spec.symbols =
+          std::make_shared<const Vocabulary>(Names{"the", "The", "dog", "Dogs", "3.5", "猫", ""});
+  }
+  return specs;
+}
+
 std::vector<Column> to_columns(const Emission& emission, ConstTile values) {
   std::vector<Column> columns;
-  for (const ColumnSpec& spec : emission.columns({})) {
+  for (const ColumnSpec& spec : filled_specs(emission)) {
     const std::span<const double> row = values.row(columns.size());
     Column& column = columns.emplace_back(Column{spec});
     if (column.is_symbolic() && !spec.symbols)
@@ -226,7 +237,7 @@ std::vector<Column> draw_columns(const Emission& emission, std::span<const State
                                  Random& random) {
   if (can_sample(emission))
     return to_columns(emission, draw(emission, states, random, false).tile());
-  const std::vector<ColumnSpec> specs = emission.columns({});
+  const std::vector<ColumnSpec> specs = filled_specs(emission);
   Matrix values(specs.size(), states.size());
   for (std::size_t row = 0; row < specs.size(); ++row) {
     for (double& value : values.row(row)) value = any_value(specs[row], random);

@@ -162,7 +162,7 @@ Matching match_by_name(const Names& states) {
 
 Matching match_states(const Fitting& fitting, const Confusion& seen) {
   const Vocabulary& states = *fitting.setup.model.states().vocabulary();
-  const bool are_given = !fitting.trainer->learns() && seen.has_only(states);
+  const bool are_given = !fitting.trainer->learns() && seen.labels_outside(states).empty();
   return fitting.is_supervised() || are_given ? match_by_name(states.names()) : seen.by_agreement();
 }
 

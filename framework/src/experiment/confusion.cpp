@@ -67,9 +67,12 @@ std::size_t Confusion::right(const Matching& matching) const {
   return total;
 }
 
-bool Confusion::has_only(const Vocabulary& labels) const {
-  return std::ranges::all_of(
-      steps_, [&](const auto& row) { return labels.find(row.first) != missing_symbol; });
+Names Confusion::labels_outside(const Vocabulary& known) const {
+  Names others;
+  for (const auto& row : steps_) {
+    if (known.find(row.first) == missing_symbol) others.push_back(row.first);
+  }
+  return others;
 }
 
 Matching Confusion::by_agreement() const {

@@ -35,7 +35,7 @@ class Confusion {
 
   /// Different states for different labels, such that the most steps are right.
   Matching by_agreement() const;
-  bool has_only(const Vocabulary& labels) const;
+  Names labels_outside(const Vocabulary& known) const;
 
   /// A header, then a row for each label with its matched state. Empty past `most_states`.
   Table table(const States& states, const Matching& matching, std::size_t most_states) const;

@@ -188,8 +188,8 @@ Experiment::Experiment(const Setting& given, const Environment& environment)
   Setup& setup = fitting.setup;
   if (fitting.trainer->learns())
     setup.model.adapt(fitting.data.intake.data);  // the test data needs its symbols
-  Request request = fitting.is_supervised() ? setup.request(true) : with_any_labels(setup);
-  request.needs_labels = false;
+  Request request = with_any_labels(setup);       // it may have one that training never saw
+  if (fitting.is_supervised()) request.usual_labels = setup.model.states().vocabulary();
   const std::size_t most_bytes =
       setup.executor->processes() > 1 && !fitting.has_classes() ? most_common_bytes : 0;
   test = share_out(take_in(config, environment, "test", most_bytes, request,

@@ -20,8 +20,9 @@ void describe(ColumnSpec spec, Snapshot& out) {
   std::optional<Names> symbols;
   if (spec.symbols) symbols = spec.symbols->names();
   bool has_rule = spec.rule != nullptr;
-  out.keep(spec.name, spec.kind, symbols, spec.unknown_is_missing, spec.least, spec.most,
-           spec.period, spec.gaps, has_rule, spec.is_input, spec.lag, spec.source_offset);
+  out.keep(spec.name, spec.kind, symbols, spec.unknown_is_missing, spec.is_open, spec.least,
+           spec.most, spec.period, spec.gaps, has_rule, spec.is_input, spec.lag,
+           spec.source_offset);
 }
 
 /// All that a request makes of those offers. The states count only where there are labels.
@@ -38,6 +39,7 @@ std::string columns_for(const Request& request, const std::vector<Names>& offers
   }
   for (const ColumnSpec& spec : request.covariates) describe(spec, out);
   if (has_labels && request.labels) describe(*request.labels, out);
+  if (has_labels && request.usual_labels) describe({.symbols = request.usual_labels}, out);
   return out.bytes();
 }
 

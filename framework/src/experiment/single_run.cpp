@@ -68,6 +68,12 @@ void evaluate(const Experiment& experiment, RunResult& result, StagedFiles* file
                 });
   const Findings& seen = result.train.confusion.empty() ? result.shown() : result.train;
   result.matching = match_states(experiment.fitting, seen.confusion);
+  if (result.test && experiment.fitting.is_supervised()) {
+    const Names others = result.test->confusion.labels_outside(*setup.model.states().vocabulary());
+    if (!others.empty())
+      log_notice(cat("the test data has labels that are no states, and count as wrong: ",
+                     list_of(others)));
+  }
   result.train.judge(result.matching);
   if (result.test) result.test->judge(result.matching);
 }

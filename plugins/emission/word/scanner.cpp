@@ -36,6 +36,9 @@ class WordScanner final : public SpanDensities::Scanner {
     const Spelling::Letter own = spelling_.find(letter);
     letters_[count_ % ring] = letter;
     kinds_[count_ % ring] = own.kind;
+    // A long word list is far larger than the caches, so the wait for it overlaps the arithmetic.
+    for (std::uint64_t back = 0, hash = 0; back < 4; ++back)
+      spans_->prefetch(hash = word::hashed(hash, letters_[(count_ - back) % ring]));
     spell(own, table);
     look_up(table);
     ++count_;

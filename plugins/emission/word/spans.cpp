@@ -16,10 +16,16 @@ constexpr double least_singles = 0.2;
 }  // namespace
 
 Spans::Slot& Spans::add(std::u32string_view word) {
+  while (2 * (used_ + word.size()) > slots_.size()) {
+    for (const Slot& slot : std::exchange(slots_, decltype(slots_)(2 * slots_.size()))) {
+      if (!slot.is_empty()) slots_[place_of(slot.bits_)] = slot;
+    }
+  }
   std::size_t at = 0;
   std::uint64_t hash = 0;
   for (auto letter = word.rbegin(); letter != word.rend(); ++letter) {
     at = place_of(hash = hashed(hash, *letter));
+    used_ += slots_[at].is_empty() ? 1 : 0;
     slots_[at].bits_ |= Slot::mark_of(hash);
   }
   return slots_[at];
@@ -32,10 +38,12 @@ std::vector<double> Spans::add_listed(const Names& listed, const Spelling& spell
   Matrix table(batch, spelling.width());
   for (std::size_t index = 0, used = 0; index < listed.size(); ++index) {
     const std::u32string letters = letters_of(listed[index]);
-    if (Slot& slot = add(letters); !slot.is_listed()) {
-      slot.bits_ |= 1;
-      spelling.log_probabilities(letters, table.row(used++));
-    }
+    for (std::uint64_t back = 1, hash = 0; back <= letters.size(); ++back)
+      prefetch(hash = hashed(hash, letters[letters.size() - back]));
+    spelling.log_probabilities(letters, table.row(used));
+    Slot& slot = add(letters);
+    used += slot.is_listed() ? 0 : 1;
+    slot.bits_ |= 1;
     if (used == 0 || (used < batch && index + 1 < listed.size())) continue;
     std::vector<double> totals(spelling.width());
     exponentiate_columns(table.tile().band(0, used), shifts);
@@ -52,12 +60,7 @@ Spans::Spans(const Census& census, const Spelling& spelling, const Names& listed
       listed_(unseen_) {
   if (2 * census.entries().size() >= Slot::payload)
     throw InputError("finding words takes a vocabulary of at most 16 million");
-  std::size_t letters = 0;
-  for (const Census::Entry& entry : census.entries()) letters += entry.letters.size();
-  for (const std::string& word : listed)
-    letters += 1 + std::ranges::count_if(word, [](char byte) { return (byte & 0xc0) != 0x80; });
-  slots_.resize(std::bit_ceil(
-      std::max(letters + letters / 8 + 1, std::min<std::size_t>(8 * letters, 1 << 15))));
+  slots_.resize(std::bit_ceil(3 * (census.entries().size() + listed.size())));
   const std::vector<double> log_list_totals = add_listed(listed, spelling);
 
   struct Tally {

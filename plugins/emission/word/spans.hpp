@@ -29,6 +29,7 @@ class Spans {
 
   /// `hash` is of the characters from the last to the first.
   Slot find(std::uint64_t hash) const { return slots_[place_of(hash)]; }
+  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&slots_[home_of(hash)]); }
 
   // Rows of logarithms, as wide as the spelling's.
 
@@ -38,8 +39,10 @@ class Spans {
   const double* listed() const { return listed_.data(); }
 
  private:
+  /// From bits that a slot keeps, so that the table can grow.
+  std::size_t home_of(std::uint64_t hash) const { return hash >> 32 & (slots_.size() - 1); }
   std::size_t place_of(std::uint64_t hash) const {
-    std::size_t at = hash & (slots_.size() - 1);
+    std::size_t at = home_of(hash);
     while (!slots_[at].is_empty() && (slots_[at].bits_ & ~Slot::payload) != Slot::mark_of(hash))
       at = (at + 1) & (slots_.size() - 1);
     return at;
@@ -49,6 +52,7 @@ class Spans {
   std::vector<double> add_listed(const Names& listed, const Spelling& spelling);
 
   std::vector<Slot, CacheAligned<Slot>> slots_;  ///< A power of two of them.
+  std::size_t used_ = 0;
   Matrix counted_;
   Doubles unseen_;
   Doubles listed_;

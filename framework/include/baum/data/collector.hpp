@@ -22,8 +22,10 @@ struct Request {
   std::vector<ColumnSpec> covariates;
   std::optional<ColumnSpec> labels;  ///< Unset if labels are not wanted.
   bool needs_labels = true;          ///< If not, a file may lack the column of labels.
-  bool is_raw_text = false;          ///< Whether words have yet to be found, so that spaces matter.
-  bool keeps_originals = false;      ///< Whether each sequence's source gets its text as written.
+  /// Where any label is allowed, those that are expected. They never stand for a missing value.
+  std::shared_ptr<const Vocabulary> usual_labels;
+  bool is_raw_text = false;      ///< Whether words have yet to be found, so that spaces matter.
+  bool keeps_originals = false;  ///< Whether each sequence's source gets its text as written.
   ForEach for_each = [](std::size_t count, const auto& task) {
     for (std::size_t index = 0; index < count; ++index) task(index);
   };
@@ -61,9 +63,11 @@ class Collector {
   bool needs_labels() const { return wants_labels() && request_.needs_labels; }
   /// If so, a reader of plain text keeps the spaces, and may give a whole line as one step.
   bool wants_raw_text() const { return request_.is_raw_text; }
-  /// The labels allowed; null if any are.
+  /// The labels allowed or expected; null if there is no telling.
   const Vocabulary* states() const {
-    return request_.labels ? request_.labels->symbols.get() : nullptr;
+    return (request_.labels && request_.labels->symbols ? request_.labels->symbols
+                                                        : request_.usual_labels)
+        .get();
   }
 
   /// Says which observations a file offers (none, if it cannot tell) and returns the columns to
