@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 import tarfile
+import warnings
 from pathlib import Path
 
 import audio
@@ -170,6 +171,7 @@ def _hmmlearn_digit(recordings, model):
     from hmmlearn.hmm import GMMHMM
     from sklearn.mixture import GaussianMixture
 
+    warnings.simplefilter("ignore")  # the starts need not converge, and NaN is counted below
     states, components = model.weights_.shape
     peer = GMMHMM(
         states, components, covariance_type="diag", n_iter=20, tol=-np.inf, init_params=""

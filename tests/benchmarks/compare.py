@@ -36,6 +36,7 @@ PARTS = (
     "trainers",
     "large-files",
     "experiments",
+    "processes",
     "coverage",
     "tagging",
     "morphology",
@@ -167,7 +168,8 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         if "experiments" in given.only:
             experiments.sweeps(program, Path(name))
-            experiments.processes(program, Path(name), rng("experiments"))
+        if "processes" in given.only:
+            experiments.processes(program, Path(name), rng("processes"))
         if "coverage" in given.only:
             experiments.coverage(Path(name), rng("coverage"))
     with tempfile.TemporaryDirectory() as name, on_cores(1):

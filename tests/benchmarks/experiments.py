@@ -71,9 +71,9 @@ def processes(program, folder, rng):
         "bytes a sum",
     )
     for shape, trainer in (
-        (Shape("", 16, "categorical", 64, 10_000, 1_000), {"restarts": 1, "max_iterations": 60}),
-        (Shape("", 16, "gaussian", 13, 2_000, 500), {"restarts": 1, "max_iterations": 200}),
-        (Shape("", 48, "categorical", 10_000, 40_000, 25), {"restarts": 1, "max_iterations": 60}),
+        (Shape("", 16, "categorical", 64, 10_000, 1_000), {"restarts": 1, "max_iterations": 40}),
+        (Shape("", 16, "gaussian", 13, 2_000, 500), {"restarts": 1, "max_iterations": 150}),
+        (Shape("", 48, "categorical", 10_000, 40_000, 25), {"restarts": 1, "max_iterations": 40}),
     ):
         work = Workload(shape, rng)
         np.save(folder / "x.npy", work.x)
@@ -84,10 +84,10 @@ def processes(program, folder, rng):
         }
         (folder / "fit.yaml").write_text(json.dumps(config))
         run = [program, "run", "fit.yaml", "--threads", "1"]
-        one = _seconds(run, folder, 2)
-        history = np.loadtxt(folder / "run/history.tsv", skiprows=1)
         shared = [*MPIRUN, "-n", "2", *run, "executor=mpi"]
-        two = _seconds(shared, folder, 2)
+        rounds = [[_seconds(words, folder, 1) for words in (shared, run)] for _ in range(3)]
+        two, one = np.min(rounds, 0)
+        history = np.loadtxt(folder / "run/history.tsv", skiprows=1)
         brief = [*shared, "trainer.max_iterations=1", "--verbose"]
         log = subprocess.run(brief, cwd=folder, capture_output=True, text=True, check=True).stderr
         size = max(map(int, re.findall(r"summing (\d+) bytes", log)))

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from scipy import stats
-from test_trainers import EMISSIONS, TRANSITIONS, frame_for
+from test_trainers import EMISSIONS, TRANSITIONS, combinations, frame_for
 
 import baum
 
@@ -84,10 +84,7 @@ def test_in_a_browser(config, changes, figures):
     assert re.search("<title>(.*?)</title>", shown)[1] == f"{figures} figures []"
 
 
-@pytest.mark.parametrize(
-    "emission, transition",
-    [*((own, "dense") for own in EMISSIONS), *(("gaussian", own) for own in TRANSITIONS)],
-)
+@pytest.mark.parametrize("emission, transition", combinations("dense", "gaussian"))
 def test_every_family_gets_its_figures(rng, emission, transition):
     frame_for(rng, 10).to_csv("x.csv", index=False)
     keys, columns = EMISSIONS[emission]
@@ -99,7 +96,7 @@ def test_every_family_gets_its_figures(rng, emission, transition):
     done = baum.run(
         {"data": {"train": "x.csv", "columns": columns}, "model": model, "trainer": {"restarts": 2}}
     )
-    has_residuals = emission != "precomputed"
+    has_residuals = emission not in ("precomputed", "word")
     assert sections_of(page_of(done)) == [*SECTIONS[: 3 + has_residuals], "Config"]
     sections_of(done.model.report())
 

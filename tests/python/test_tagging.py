@@ -288,3 +288,11 @@ def test_a_state_called_na_is_no_missing_label_in_test_data():
     }
     metrics = baum.run(config).metrics
     assert metrics["test"]["accuracy"] == metrics["train"]["accuracy"] < 1
+
+
+def test_going_on_with_new_words_is_refused(rng):
+    model = baum.HMM(emission="word", trainer={"restarts": 1})
+    words, tags = apart(sentences(rng, 10))
+    model.partial_fit(words, labels=tags).partial_fit(words[:3], labels=tags[:3])
+    with pytest.raises(baum.InputError, match="afresh"):
+        model.partial_fit([["the", "new"]], labels=[["DET", "NOUN"]])

@@ -22,6 +22,7 @@ TRAINERS = [
 # Each one's block, and its columns.
 EMISSIONS = {
     "categorical": ({}, ["symbol"]),
+    "word": ({}, ["symbol"]),
     "bernoulli": ({}, ["flag"]),
     "poisson": ({}, ["count"]),
     "gaussian": ({}, ["real", "positive"]),
@@ -59,7 +60,16 @@ TRANSITIONS = {
     "second_order": {},
     "semi_markov": {},
     "logistic": {"columns": ["gate"]},
+    "lexical": {},
 }
+
+
+def combinations(transition, emission):
+    """Each emission with that transition, and each transition with that emission if it can."""
+    return [
+        *((own, transition) for own in EMISSIONS),
+        *(("categorical" if own == "lexical" else emission, own) for own in TRANSITIONS),
+    ]
 
 
 def frame_for(rng, sequences, steps=40):
@@ -102,7 +112,8 @@ def works(emission, transition, trainer, frame):
     try:
         model.fit(frame, labels=labels)
     except baum.InputError as error:
-        assert f"{trainer} needs a conjugate prior, which" in str(error)
+        reasons = f"{trainer} needs a conjugate prior, which", "the emission reads numbers"
+        assert any(reason in str(error) for reason in reasons), error
         return False
     assert np.mean(model.predict(frame) == frame.state) > 0.85, (emission, transition, trainer)
     assert model.monitor_.stop_reason != "objective_fell", (emission, transition, trainer)
@@ -126,7 +137,7 @@ def test_every_combination_works_or_is_refused_as_the_manual_says(rng, source, c
     frame = frame_for(rng, 8)
     lines = [
         "| emission | " + " | ".join(f"`{name}`" for name in TRANSITIONS) + " |",
-        "|---" * 6 + "|",
+        "|---" * (1 + len(TRANSITIONS)) + "|",
     ]
     for emission in EMISSIONS:
         refusing = (
@@ -134,7 +145,8 @@ def test_every_combination_works_or_is_refused_as_the_manual_says(rng, source, c
             for transition in TRANSITIONS
         )
         cells = (
-            {(): "all", ("variational", "gibbs"): "EM only"}[tuple(names)] for names in refusing
+            {(): "all", ("variational", "gibbs"): "EM only", tuple(TRAINERS): "none"}[tuple(names)]
+            for names in refusing
         )
         lines.append(f"| {emission} | {' | '.join(cells)} |")
     table, page = "\n".join(lines) + "\n", source / "docs/choosing.md"
@@ -147,7 +159,7 @@ def test_every_combination_works_or_is_refused_as_the_manual_says(rng, source, c
 
 @pytest.mark.parametrize(
     ("emission", "transition"),
-    [*itertools.product(EMISSIONS, ["dense"]), *itertools.product(["gaussian"], TRANSITIONS)],
+    sorted({*combinations("dense", "gaussian"), ("word", "lexical")}),
 )
 def test_a_saved_model_goes_on_as_if_it_had_all_the_data(rng, emission, transition):
     frame = frame_for(rng, 120)
@@ -199,15 +211,13 @@ def test_squarem_needs_a_third_of_the_passes_where_em_is_slow(rng):
     assert np.median(shares) <= 1 / 3
 
 
-@pytest.mark.parametrize(
-    ("emission", "transition"),
-    [*itertools.product(EMISSIONS, ["graph"]), *itertools.product(["gaussian, full"], TRANSITIONS)],
-)
+@pytest.mark.parametrize(("emission", "transition"), combinations("graph", "gaussian, full"))
 def test_squarem_never_falls_and_ends_with_a_valid_model(rng, emission, transition):
     frame = frame_for(rng, 6)
     model = model_of(emission, transition, {"type": "squarem", "restarts": 1, "max_iterations": 60})
     model.set_params(states=2 if emission == "precomputed" else 3, end=True).fit(frame)
-    assert np.diff(model.monitor_.objectives).min(initial=0) > -1e-7
+    if emission != "word" and transition != "lexical":  # no objective accounts for their smoothing
+        assert np.diff(model.monitor_.objectives).min(initial=0) > -1e-7
     assert_allclose(model.score(frame), model.monitor_.history[-1], rtol=1e-11)
 
 

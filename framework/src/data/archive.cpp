@@ -63,8 +63,9 @@ Dataset share_of(const Intake& intake, std::size_t index, std::size_t count) {
       }
     }
   });
-  if (copies) log_detail(cat("this process keeps ", copies->steps(), " of ", steps, " steps"));
-  return copies ? std::move(*copies).finish() : intake.data.subset(own);
+  if (!copies) return intake.data.subset(own);
+  log_detail(cat("this process keeps ", copies->steps(), " of ", steps, " steps"));
+  return std::move(*copies).finish();
 }
 
 Intake collect_within(std::size_t most_bytes, const Request& request, const Feed& feed,

@@ -1,8 +1,34 @@
 #include "baum/data/excerpts.hpp"
 
+#include <utility>
+
 #include "baum/base/text.hpp"
 
 namespace baum {
+namespace {
+
+/// A batch reads from every column of every lane, and processors follow only so many streams.
+void store_by_rows(std::vector<Column>& columns, std::size_t steps) {
+  constexpr std::size_t few_columns = 3;
+  const auto width =
+      static_cast<std::size_t>(std::ranges::count(columns, false, &Column::is_symbolic));
+  if (width <= few_columns) return;
+  const auto table = std::make_shared<Matrix>(steps, width);
+  for (std::size_t place = 0; Column & column : columns) {
+    if (column.is_symbolic()) continue;
+    for (std::size_t row = 0; const double value : std::exchange(column.reals, {}))
+      (*table)(row++, place) = value;
+    column.borrowed = {table->flat().data() + place++, steps, width};
+    column.keeper = table;
+  }
+}
+
+}  // namespace
+
+Dataset Excerpts::finish() && {
+  store_by_rows(storage_.observations, steps_);
+  return {std::move(storage_), lengths_};
+}
 
 void Excerpts::add(const Dataset& data, std::size_t sequence, std::size_t first,
                    std::size_t length) {

@@ -85,6 +85,10 @@ Memory Memory::restore(const Setting& saved, Model& model, const Dataset& data) 
   const std::size_t observed = data.observations().size();
   model.adapt(std::span(memory.columns).first(observed),
               std::span(memory.columns).subspan(observed));
+  if (Statistics(model).flat().size() != statistics.columns())
+    throw InputError(
+        data.position(0).at(0),
+        "this data has symbols that the model's memory has no place for; fit all the data afresh");
   return memory;
 }
 

@@ -23,7 +23,7 @@ class Excerpts {
   /// Makes the observations of its first steps missing, while later steps still see them as lags.
   void warm_up(std::size_t steps);
 
-  Dataset finish() && { return {std::move(storage_), lengths_}; }
+  Dataset finish() &&;
 
  private:
   Dataset::Storage storage_;
