@@ -64,7 +64,7 @@ void describe_plugins(const Invocation& invocation) {
   if (invocation.flags.count("manifest") > 0) {
     return write_manifest(invocation.flags["manifest"].as<std::string>());
   }
-  const auto registry = registry_for(overrides_only(invocation), true);
+  const auto registry = registry_for(overrides_only(invocation));
 
   if (invocation.flags.count("reference") > 0) return print(reference_page(*registry));
   if (invocation.flags.count("schema") > 0) return print(json_schema(*registry));

@@ -28,7 +28,7 @@ Model model_from(const Setting& block) {
   Setting config = Setting::map();
   config.set("model", block);
   return Setup(registry(), Options(config_schema(), config, "test"), States::from(block["states"]),
-               {1}, false)
+               {1})
       .model;
 }
 

@@ -89,7 +89,7 @@ auto with_fitting(nb::handle settings, const nb::object& source, Environment env
   const auto path = is_feed ? std::filesystem::path() : nb::cast<std::filesystem::path>(source);
   return interruptibly(std::move(environment), [&](const Environment& polled) {
     const Options config(config_schema(), given, "the config");
-    const std::unique_ptr<Registry> registry = registry_for(given, true, polled);
+    const std::unique_ptr<Registry> registry = registry_for(given, polled);
     DataSource::check_keys(*registry, config["data"]);
     std::optional<DataSource> files;
     if (!is_feed) {

@@ -1,7 +1,5 @@
 #include "baum/base/error.hpp"
 
-#include <unistd.h>
-
 #include "baum/base/text.hpp"
 
 namespace baum {
@@ -26,14 +24,5 @@ InputError::InputError(const Position& position, const std::string& cause)
       has_position_(position.origin != nullptr) {}
 
 InputError::~InputError() = default;
-
-void require_memory(double bytes, const std::string& purpose) {
-  static const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (bytes > installed) {
-    throw InputError(cat(purpose, " would need ", decimals(bytes / 1e9, 1),
-                         " GB of memory, and this machine has ", decimals(installed / 1e9, 1)));
-  }
-}
 
 }  // namespace baum

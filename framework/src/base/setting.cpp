@@ -124,17 +124,38 @@ Names Setting::as_lines() const {
 }
 
 std::filesystem::path Setting::as_path() const {
+  namespace fs = std::filesystem;
   if (as_text().empty()) expected("a path");
-  return position_.origin ? position_.origin->folder / text_ : std::filesystem::path(text_);
+  if (!position_.origin) return text_;
+  fs::path path = position_.origin->folder / text_;
+  if (!position_.origin->is_model) return path;
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (text_.find('/') != text_.npos || (fs::exists(status) && !fs::is_regular_file(status)))
+    refuse(cat(quote(text_), " must lie beside this file, and be neither a link nor a folder"));
+  return path;
 }
 
 std::filesystem::path Setting::as_path_beside() const {
-  std::filesystem::path path = as_path();
-  std::error_code ignored;
-  if (position_.origin && position_.origin->is_file &&
-      (text_.find('/') != std::string::npos || std::filesystem::is_symlink(path, ignored)))
-    refuse(cat(quote(text_), " must lie beside this file, and not be a link"));
-  return path;
+  return Setting(*this).confined().as_path();
+}
+
+Setting Setting::confined() && {
+  std::shared_ptr<const Origin> last;
+  std::shared_ptr<Origin> replacement;
+  const auto confine = [&](const auto& self, Setting& setting) -> void {
+    for (Setting& item : setting.items_) self(self, item);
+    std::shared_ptr<const Origin>& origin = setting.position_.origin;
+    if (!origin || !origin->is_file) return;
+    if (origin != last) {
+      last = origin;
+      replacement = std::make_shared<Origin>(*origin);
+      replacement->is_model = true;
+    }
+    origin = replacement;
+  };
+  confine(confine, *this);
+  return std::move(*this);
 }
 
 std::span<const Setting> Setting::as_items() const {

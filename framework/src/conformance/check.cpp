@@ -78,7 +78,7 @@ const std::vector<Law>& laws_of(const std::string& kind) {
 
 void try_law(const Law& law, const Setting& config, const std::string& kind,
              const std::string& name) {
-  const std::unique_ptr<Registry> registry = registry_for(config, true);
+  const std::unique_ptr<Registry> registry = registry_for(config);
   registry->prefer_first();
   const Declaration& declaration = registry->find(kind, Setting::text(name)).declaration;
   const Subject subject{*registry, declaration, Subject::parse(declaration.example)};

@@ -112,4 +112,9 @@ bool ByteFile::read(std::string& bytes) {
   return unzipper_ ? unzip(bytes) : read_raw(bytes);
 }
 
+// Growing takes room for the old bytes and twice as many new ones, and a read must still fit.
+void ByteFile::read_rest(std::string& bytes) {
+  while (read(bytes)) require_memory(4 * static_cast<double>(bytes.size()), "the file");
+}
+
 }  // namespace baum

@@ -46,8 +46,7 @@ void NpyFile::load(const std::filesystem::path& path) {
   const auto bytes = std::make_shared<std::string>();
   file.read(*bytes);
   if (!file.is_plain_file()) {
-    while (file.read(*bytes)) {
-    }
+    file.read_rest(*bytes);
     data_ = *bytes;
     keeper_ = bytes;
     return;

@@ -92,7 +92,11 @@ bool TextFile::fill() {
   const Position next_line = position_.at(position_.line + (is_at_line_end_ ? 1 : 0));
   if (before > longest_line)
     throw InputError(next_line, "the line is longer than the limit, 1 GiB");
-  if (!blaming(next_line, [&] { return bytes_->read(buffer_); })) return false;
+  const auto read = [&] {
+    require_memory(4 * static_cast<double>(before), "a line of this length");
+    return bytes_->read(buffer_);
+  };
+  if (!blaming(next_line, read)) return false;
 
   if (after_return_ || buffer_.find('\r', before) != std::string::npos) {
     std::size_t kept = before;

@@ -143,7 +143,7 @@ SavedClassifier::SavedClassifier(const Setting& config, const Environment& envir
                                 {"model", Type::block}};
   Setting names = Setting::list();
   for (const Setting& block : config["classes"].items()) {
-    const Options own(schema, block, "a class");
+    const Options own(schema, Setting(block).confined(), "a class");
     if (own["name"].is_null()) block.refuse("a class needs a name");
     names.push_back(own["name"]);
     classifier_.priors.push_back(own["prior"].as_number());

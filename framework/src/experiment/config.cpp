@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "baum/base/log.hpp"
 #include "baum/experiment/model_file.hpp"
 #include "baum/experiment/yaml.hpp"
 
@@ -200,6 +201,28 @@ void apply_override(Setting& config, const std::string& assignment) {
          parse_yaml(assignment.substr(equals + 1), position).placed(position));
 }
 
+Setting as_model_file(Setting config) {
+  const auto is_from_file = [&](const char* key) {
+    return !config[key].is_null() && config[key].position().origin &&
+           config[key].position().origin->is_file;
+  };
+  if (is_from_file("plugins")) {
+    log_notice(
+        "a model file cannot load libraries, so its `plugins` key is ignored; if they are "
+        "needed, give plugins=[...] yourself or set BAUM_PLUGIN_PATH");
+    config.erase("plugins");
+  }
+  Setting data = config["data"];
+  config = std::move(config).confined();
+  if (!data.is_map()) return config;
+  for (std::size_t index = 0; index < data.keys().size(); ++index) {
+    if (data.keys()[index] != "train" && data.keys()[index] != "test")
+      data.item(index) = std::move(data.item(index)).confined();
+  }
+  config.set("data", std::move(data));
+  return config;
+}
+
 Setting load_config(const std::filesystem::path& file, const Names& overrides) {
   std::error_code ignored;
   const std::filesystem::path best = file / best_run_link;
@@ -207,14 +230,19 @@ Setting load_config(const std::filesystem::path& file, const Names& overrides) {
   if (run == file && std::filesystem::exists(file / "ranking.tsv", ignored))
     throw InputError(Position::in_file(file),
                      "this sweep has no best run; name one of the folders in it");
-  Setting config =
-      read_yaml(std::filesystem::is_directory(run, ignored) ? run / "model.yaml" : file);
+  const bool is_folder = std::filesystem::is_directory(run, ignored);
+  Setting config = read_yaml(is_folder ? run / "model.yaml" : file);
   if (config.is_null()) config = Setting::map().placed(config.position());
   if (!config.is_map()) config.refuse("expected a YAML map with keys such as `data` and `model`");
   if (const Setting& format = config["format"];
       !format.is_null() && format.as_integer() > model_format) {
     format.refuse(cat("format ", format.as_integer(),
                       " comes from a later release; this one reads format ", model_format));
+  }
+  if (is_folder || config.contains("format")) {
+    if (!config["sweep"].is_null())  // it could set any key
+      config["sweep"].refuse("a saved model has no sweep; without `format`, this is a config");
+    config = as_model_file(std::move(config));
   }
   for (const std::string& assignment : overrides) apply_override(config, assignment);
   load_tables(config);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "baum/algorithm/future.hpp"
-#include "baum/base/log.hpp"
 #include "baum/data/byte_file.hpp"
 #include "baum/experiment/config.hpp"
 #include "experiment/assembly.hpp"
@@ -41,15 +40,9 @@ void require_labels(bool has_any, const Position& position) {
                      "there are no labels to use; name their column with data.labels");
 }
 
-Files plugin_places(const Setting& plugins, bool trusts_file) {
+Files plugin_places(const Setting& plugins) {
   Files places;
   for (const Setting& place : plugins.as_items()) {
-    if (!trusts_file && !plugins.position().is_override()) {
-      log_notice(
-          "a model file cannot load libraries, so its `plugins` key is ignored; if they are "
-          "needed, give plugins=[...] yourself or set BAUM_PLUGIN_PATH");
-      break;
-    }
     std::error_code error;
     if (!std::filesystem::exists(places.emplace_back(place.as_path()), error)) {
       place.refuse(cat("there is no plugin folder or library ", printable(places.back().string())));
@@ -98,21 +91,17 @@ std::shared_ptr<const Executor> executor_for(const Registry& registry, const Set
       environment.poll);
 }
 
-std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
-                                       const Environment& environment) {
-  auto registry = Registry::standard(plugin_places(config["plugins"], trusts_file));
+std::unique_ptr<Registry> registry_for(const Setting& config, const Environment& environment) {
+  auto registry = Registry::standard(plugin_places(config["plugins"]));
   for (const Offer& offer : environment.offers) registry->add(offer);
   return registry;
 }
 
 Setup::Setup(const Registry& registry, const Options& config, const States& states,
-             const Environment& environment, bool trusts_paths)
+             const Environment& environment)
     : model(make_model(registry, model_options(config), states)), seed(config["seed"]) {
-  const Context context{{states},
-                        &registry,
-                        environment.threads,
-                        static_cast<std::uint64_t>(seed.as_integer()),
-                        trusts_paths};
+  const Context context{
+      {states}, &registry, environment.threads, static_cast<std::uint64_t>(seed.as_integer())};
   inference = registry.make<Inference>(config["inference"], context, default_type("inference"));
   decoder = registry.make<Decoder>(config["decoder"], context, default_type("decoder"));
   executor = executor_for(registry, config["executor"], environment);
@@ -139,9 +128,9 @@ Setting Setup::model_file(Setting data) const {
 }
 
 SavedModel::SavedModel(const Setting& config, const Environment& environment)
-    : config_(config_schema(), with_class_chosen(config), "the config"),
-      registry_(registry_for(config, false, environment)),
-      setup_(*registry_, config_, given_states(config_), environment, false) {
+    : config_(config_schema(), with_class_chosen(as_model_file(config)), "the config"),
+      registry_(registry_for(config_.values(), environment)),
+      setup_(*registry_, config_, given_states(config_), environment) {
   setup_.model.require_complete(config_["model"].position());
   // What an override names is checked even where it is not used.
   if (config_["trainer"].position().is_override())

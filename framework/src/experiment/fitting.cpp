@@ -122,7 +122,7 @@ Fitting::Fitting(const Registry& registry, const Options& config, const Feed& fe
       hides_labels(asks_to_hide_labels(config)),
       trainer(make_trainer(registry, config, environment, "")),
       setup(registry, config, states_for_training(config, feed, trainer.get(), environment),
-            environment, true),
+            environment),
       random(config["seed"].as_integer()),
       data(read_for(trainer.get(), setup, config, feed, environment)),
       memory(config["memory"]) {
@@ -174,7 +174,7 @@ Setting Fitting::model_file(Setting data_block) const {
 Experiment::Experiment(const Setting& given, const Environment& environment)
     : config(config_schema(), given, "the config"),
       diagnostics(diagnostics_schema(), config["diagnostics"], "diagnostics"),
-      registry(registry_for(given, true, environment)),
+      registry(registry_for(given, environment)),
       source(*registry, config["data"]),
       fitting(*registry, config, source.feed(source.train()), environment),
       validation(check_validation(fitting, config["validation"])) {

@@ -11,7 +11,7 @@ Job::Job(Setting config, Names overrides, Environment environment)
       environment_(std::move(environment)) {
   const Options keys(config_schema(), config_, "the config");
   environment_.executor =
-      executor_for(*registry_for(config_, true, environment_), keys["executor"], environment_);
+      executor_for(*registry_for(config_, environment_), keys["executor"], environment_);
 }
 
 Finished Job::run(const RunOptions& options) const {

@@ -29,17 +29,17 @@ Setting rewritten(Setting setting, const std::string& path, const Replace& repla
   return setting;
 }
 
-Setting loaded(const Setting& value, const std::string& /*path*/) {
-  if (value.is_scalar() && value.as_text().ends_with(".lines")) {
-    const fs::path path = value.as_path_beside();
+Setting loaded(const Setting& value, const std::string& path) {
+  // A class or a column may well have a name such as "n.lines".
+  const std::string key = path.substr(path.rfind('.'));
+  if (!value.is_scalar() || key == ".name") return value;
+  if (value.as_text().ends_with(key + ".lines")) {
+    const fs::path file = value.as_path_beside();
     std::string text;
-    blaming(Position::in_file(path), [&] {
-      for (ByteFile file(path); file.read(text);) {
-      }
-    });
+    blaming(Position::in_file(file), [&] { ByteFile(file).read_rest(text); });
     return Setting::text(std::move(text)).placed(value.position());
   }
-  if (!value.is_scalar() || !value.as_text().ends_with(".npy")) return value;
+  if (!value.as_text().ends_with(".npy")) return value;
   const NpyFile file(value.as_path_beside());
   Matrix table = blaming(value.position(), [&] { return file.to_matrix(); });
   return (file.shape().size() == 1 ? Setting::list(table.flat()) : Setting::table(std::move(table)))

@@ -27,8 +27,8 @@ std::unique_ptr<Reader> find_writer(const SavedModel& saved, const DataSource& s
   throw InputError(cat("unknown --format ", quote(format), suggest(format, formats)));
 }
 
-std::size_t count_characters(const char* first, const char* end) {
-  return std::count_if(first, end, [](char byte) { return (byte & 0xc0) != 0x80; });
+std::size_t count_characters(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
 /// Calls `visit(name, text, analysis)` for each sequence.
@@ -74,8 +74,9 @@ void write_word_table(const Setup& setup, const Dataset& data, PathFormat format
           if (format == PathFormat::steps) {
             out.cell(step++);
           } else {
-            out.cell(end += count_characters(counted, word.data()));
-            out.cell(end += count_characters(word.data(), counted = word.data() + word.size()));
+            out.cell(end += count_characters({counted, word.data()}));
+            out.cell(end += count_characters(word));
+            counted = word.data() + word.size();
           }
           out.cell(states[state]);
           // A word has no tab or line break.

@@ -171,7 +171,13 @@ Setting read_yaml(const std::filesystem::path& file) {
   // Accents stay as written, because paths must match the file system's bytes.
   TextFile lines(file, "utf-8", TextFile::Accents::as_written);
   std::string text;
-  for (std::string_view line; lines.next(line);) text.append(line) += '\n';
+  std::size_t values = 0;
+  for (std::string_view line; lines.next(line);) {
+    values += 1 + std::ranges::count(line, ',');
+    const std::size_t bytes = 4 * (text.size() + line.size()) + 2 * values * sizeof(Setting);
+    blaming(lines.position(), [&] { require_memory(static_cast<double>(bytes), "the YAML"); });
+    text.append(line) += '\n';
+  }
   return parse_yaml(text, lines.position().at(0));
 }
 

@@ -7,7 +7,7 @@
 namespace baum {
 namespace {
 
-constexpr double most_summed_cells = 1e7;
+constexpr std::size_t most_summed_cells = 10'000'000;
 constexpr std::size_t landmarks_per_state = 32;
 /// How far the tails are followed, in ranges of the values. Cauchy's are thin enough by then.
 constexpr double reach = 1e12;
@@ -41,10 +41,9 @@ Tails add_up(const Matrix& masses, std::span<const double> points, std::span<con
 std::optional<Tails> summed(const Densities& probabilities, std::size_t states, double least,
                             std::span<const double> values) {
   constexpr double negligible = 1e-10;
-  for (double count = 1024;
-       count * static_cast<double>(states) <= most_summed_cells || count == 1024; count *= 4) {
+  for (std::size_t count = 1024; count * states <= most_summed_cells || count == 1024; count *= 4) {
     std::vector<double> points = {least};
-    while (points.back() < std::min(values.back(), least + count))
+    while (points.back() < std::min(values.back(), least + static_cast<double>(count)))
       points.push_back(points.back() + 1);
     const Matrix table = probabilities(points);
     const auto beyond = std::ranges::upper_bound(values, points.back());

@@ -25,11 +25,10 @@ class Lattice final : public Decoder, public TextDecoder {
   }
 
   Lattice(const Options& options, const Context& context)
-      : listed_(std::make_shared<const Names>(options["lexicon"].is_null()
-                                                  ? options["words"].as_lines()
-                                                  : read_lexicon(options["lexicon"],
-                                                                 options["encoding"].as_text(),
-                                                                 context.trusts_paths))),
+      : listed_(std::make_shared<const Names>(
+            options["lexicon"].is_null()
+                ? options["words"].as_lines()
+                : read_lexicon(options["lexicon"], options["encoding"].as_text()))),
         longest_(options["longest"].as_integer()),
         viterbi_(context.registry->make<Decoder>(Setting::text("viterbi"), context)) {}
 

@@ -13,12 +13,10 @@ std::string extension_of(const fs::path& file) {
   return fold_case((file.extension() == ".gz" ? file.stem() : file).extension().string());
 }
 
-std::set<fs::path> files_in(const Setting& given, bool trusts_paths) {
-  const fs::path path = trusts_paths ? given.as_path() : given.as_path_beside();
+std::set<fs::path> files_in(const Setting& given) {
+  const fs::path path = given.as_path();
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) return {path};
-  if (!trusts_paths && !given.position().is_override())
-    given.refuse("a model file cannot name a folder");
   std::set<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
     const std::string extension = extension_of(entry);
@@ -38,10 +36,10 @@ std::string_view first_word(std::string_view line, bool is_table) {
 
 }  // namespace
 
-Names read_lexicon(const Setting& paths, const std::string& encoding, bool trusts_paths) {
+Names read_lexicon(const Setting& paths, const std::string& encoding) {
   Names words;
   for (const Setting& given : paths.as_items()) {
-    for (const fs::path& path : files_in(given, trusts_paths)) {
+    for (const fs::path& path : files_in(given)) {
       TextFile file(path, encoding, TextFile::Accents::composed, "decoder");
       const bool is_table = extension_of(path) == ".csv";
       for (std::string_view line; file.next(line);) {

@@ -104,8 +104,7 @@ Container::Container(const std::filesystem::path& file) {
   if (bytes.empty()) throw InputError("the file is empty");
   const bool is_flac = bytes.starts_with("fLaC");
   if (!is_flac && !starts_as_wav(bytes)) throw InputError("this is not a WAV or FLAC file");
-  // Growing takes room for the old bytes and twice as many new ones.
-  while (source.read(bytes)) require_memory(3 * static_cast<double>(bytes.size()), "the file");
+  source.read_rest(bytes);
 
   if (!is_flac) {
     check_wav_length(bytes);

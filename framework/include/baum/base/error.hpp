@@ -14,6 +14,7 @@ struct Origin {
   std::filesystem::path folder;  ///< Relative paths written there start from this folder.
   bool is_override = false;
   bool is_file = false;
+  bool is_model = false;  ///< It may be a stranger's, so its paths can name only its neighbours.
 };
 
 /// Where a piece of input stands. Lines and columns count from 1; 0 means unknown.
@@ -55,7 +56,7 @@ auto blaming(const Position& position, const Work& work) {
   }
 }
 
-/// Refuses work that cannot fit in this machine's memory, before any of it is allocated.
+/// Refuses work that cannot fit in the memory that this process may use, before it is allocated.
 void require_memory(double bytes, const std::string& purpose);
 
 }  // namespace baum

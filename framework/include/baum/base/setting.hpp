@@ -49,10 +49,10 @@ class Setting {
   Names as_names() const;
   /// What `lines` made, or else a list of names.
   Names as_lines() const;
-  /// A path, taken from the folder of the file that it was written in.
+  /// A path, taken from the folder of the file that it was written in. A model's file, which may be
+  /// a stranger's, can name only the files beside it.
   std::filesystem::path as_path() const;
-  /// The same for a path in a model. A file, which may be a stranger's, can name only its
-  /// neighbours.
+  /// The same, with that limit in any file.
   std::filesystem::path as_path_beside() const;
   /// The numbers of a large table; null for anything else.
   const Matrix* as_table() const { return table_.get(); }
@@ -79,6 +79,8 @@ class Setting {
   const Position& position() const { return position_; }
   /// With this position, which items that have none take too.
   Setting placed(Position position) &&;
+  /// With all that came from a file marked as a model's; see `as_path`.
+  Setting confined() &&;
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:

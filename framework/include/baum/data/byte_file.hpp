@@ -22,6 +22,8 @@ class ByteFile {
 
   /// Appends some more to `bytes`; from a pipe, whatever has come. False at the end of the file.
   bool read(std::string& bytes);
+  /// Appends all that is left, or refuses it as too much for the memory.
+  void read_rest(std::string& bytes);
   /// Whether these bytes are those of a regular file, as they lie there. Ask after a `read`.
   bool is_plain_file() const { return size_ > 0 && !unzipper_; }
 

@@ -34,8 +34,12 @@ std::string key_of(const std::string& assignment);
 /// Applies one `KEY=VALUE`, whose key is dotted and whose value is YAML.
 void apply_override(Setting& config, const std::string& assignment);
 
+/// `config` as a model, which may be a stranger's. What a file gave can add no library, since
+/// loading one runs its code, and can name only the files beside it, apart from the data of a run.
+Setting as_model_file(Setting config);
+
 /// A config or model file with its overrides applied. A run's folder stands for its model, and a
-/// sweep's for the best.
+/// sweep's for the best. Those, and any file with a `format`, are taken `as_model_file`.
 Setting load_config(const std::filesystem::path& file, const Names& overrides);
 
 }  // namespace baum

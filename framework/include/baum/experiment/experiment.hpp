@@ -18,10 +18,8 @@ struct Environment {
   std::shared_ptr<Shelf> shelf;
 };
 
-/// The plugins that `config` can name. Its `plugins:` key counts only if `trusts_file` is set or an
-/// override gave it.
-std::unique_ptr<Registry> registry_for(const Setting& config, bool trusts_file,
-                                       const Environment& environment = {});
+/// The plugins that `config` can name.
+std::unique_ptr<Registry> registry_for(const Setting& config, const Environment& environment = {});
 
 /// The executor that a block names, unless the environment has one.
 std::shared_ptr<const Executor> executor_for(const Registry& registry, const Setting& block,
@@ -30,7 +28,7 @@ std::shared_ptr<const Executor> executor_for(const Registry& registry, const Set
 /// The components that a config names, assembled and checked against each other.
 struct Setup {
   Setup(const Registry& registry, const Options& config, const States& states,
-        const Environment& environment, bool trusts_paths);
+        const Environment& environment);
 
   /// The decoder, if it finds words in raw text.
   const TextDecoder* text_decoder() const {
@@ -51,7 +49,7 @@ struct Setup {
 
 /// A complete model with its algorithms, from any config with a `model:` block.
 ///
-/// A file never adds to the plugin search, since loading a library runs its code. An override may.
+/// What comes from a file is not trusted: see `as_model_file`.
 class SavedModel {
  public:
   /// A classifier's file must choose one `class`.

@@ -34,8 +34,6 @@ struct Context : ModelContext {
   const Registry* registry = nullptr;  ///< For components that hold other components.
   std::size_t threads = 0;             ///< 0: every core that the process may use.
   std::uint64_t seed = 0;              ///< The config's, for a decoder that draws.
-  /// If not, the settings may be a stranger's model file: take paths with `as_path_beside`.
-  bool trusts_paths = false;
 };
 
 /// The name of the interface that `T` implements, as configs spell it.
