@@ -175,7 +175,7 @@ TEST_F(Command, AModelRemembersWhichColumnIsWhichAndReadsItsOwnSamples) {
   EXPECT_THAT(output("baum sample c --length 9 > s.tsv; baum score c s.tsv"), HasSubstr("0\t9"));
 }
 
-// Stored by a release, and never to be regenerated: every later one must go on opening them.
+// The oldest folders are also fitted again to the same result; test_stored.py opens them all.
 TEST_F(RunFolders, OfFormat1StillOpen) {
   for (const auto& [name, data] : {std::pair("nile", "nile.csv"), {"casino", "casino-train.tsv"}}) {
     const std::string stored = cat(BAUM_SOURCE "/tests/fixtures/format-1/", name);
