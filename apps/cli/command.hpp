@@ -31,6 +31,8 @@ struct Command {
 };
 
 const std::vector<Command>& commands();
+/// Its own, and those that every command has.
+po::options_description flags_of(const Command& command);
 
 /// Writes to standard output. Throws if that fails, as on a full disk.
 void print(std::string_view text);
@@ -39,5 +41,8 @@ void print(std::string_view text);
 Setting overrides_only(const Invocation& invocation);
 
 void describe_plugins(const Invocation& invocation);
+
+/// Prints the ways in which the last word of a command line may go on.
+void complete(const std::string& line);
 
 }  // namespace baum::cli

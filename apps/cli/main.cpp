@@ -82,15 +82,7 @@ void place_words(const Command& command, const Names& words, Invocation& invocat
 }
 
 void invoke(const Command& command, const Names& words) {
-  po::options_description flags("Options", 100);
-  po::options_description_easy_init add = flags.add_options();
-  command.declare(add);
-  add("threads", po::value<std::string>()->value_name("N"),
-      "default: every core that this process may use");
-  add("quiet,q", "no notices and no progress bar");
-  add("verbose,v", "report each library loaded and each iteration");
-  add("help,h", "show this help");
-
+  const po::options_description flags = flags_of(command);
   Invocation invocation;
   try {
     const po::parsed_options parsed =
@@ -118,6 +110,7 @@ void dispatch(Names words) {
   if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") return print(overview());
   if (words[0] == "--version") return print(cat("baum ", version(), '\n'));
+  if (words[0] == "--complete" && words.size() == 2) return complete(words[1]);
   Names known;
   for (const Command& command : commands()) {
     if (command.name == words[0]) return invoke(command, {words.begin() + 1, words.end()});
@@ -127,6 +120,18 @@ void dispatch(Names words) {
 }
 
 }  // namespace
+
+po::options_description flags_of(const Command& command) {
+  po::options_description flags("Options", 100);
+  po::options_description_easy_init add = flags.add_options();
+  command.declare(add);
+  add("threads", po::value<std::string>()->value_name("N"),
+      "default: every core that this process may use");
+  add("quiet,q", "no notices and no progress bar");
+  add("verbose,v", "report each library loaded and each iteration");
+  add("help,h", "show this help");
+  return flags;
+}
 
 std::size_t Invocation::count(const std::string& flag) const {
   return positive_count("--" + flag, Setting::plain(flags[flag].as<std::string>()));
