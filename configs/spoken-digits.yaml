@@ -2,7 +2,7 @@
 #
 #   baum run configs/spoken-digits.yaml data.train=train/ data.test=test/
 #
-# Each folder holds recordings such as 7_anna_3.wav, whose class is 7. See docs/speech.md.
+# Each folder holds recordings such as 7_anna_3.wav, whose class is 7. See docs/classes.md.
 
 data:
   classes: name
