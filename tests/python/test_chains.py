@@ -278,7 +278,9 @@ def test_bad_chains_are_refused(block, cause):
 
 @pytest.mark.parametrize("far", [1e4, 1e9])
 @pytest.mark.parametrize("is_labelled", [False, True])
-def test_a_far_covariate_that_agrees_moves_nothing(rng, far, is_labelled):
+@pytest.mark.parametrize("draw", range(4))
+def test_a_far_covariate_that_agrees_moves_nothing(rng, far, is_labelled, draw):
+    rng = rng.spawn(4)[draw]
     x, z = rng.normal(size=2000), [0]
     x[1000] = far
     for value in x[1:]:

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "report/portrait.hpp"
 
 namespace baum::report {
@@ -5,19 +7,22 @@ namespace {
 
 constexpr double most_points = 80;
 
+/// How many stays have each length.
+using Stays = std::map<std::size_t, double>;
+
 /// The share of the stays that last at least so long.
-Points survival_of(std::vector<std::size_t> lengths) {
-  std::ranges::sort(lengths);
+Points survival_of(const Stays& stays) {
+  if (stays.empty()) return {};
+  double all = 0;
+  for (const auto& [length, count] : stays) all += count;
+  const auto longest = static_cast<double>(stays.rbegin()->first);
+  const double growth = std::pow(longest, 1 / most_points);
   Points points;
-  const auto count = static_cast<double>(lengths.size());
-  const double growth =
-      lengths.empty() ? 1 : std::pow(static_cast<double>(lengths.back()), 1 / most_points);
-  for (std::size_t index = 0; index < lengths.size(); ++index) {
-    const auto length = static_cast<double>(lengths[index]);
-    const bool is_new = index == 0 || lengths[index] > lengths[index - 1];
-    if (is_new &&
-        (points.empty() || length >= growth * points.back().x || lengths[index] == lengths.back()))
-      points.push_back({length, 1 - static_cast<double>(index) / count});
+  for (double left = all; const auto& [steps, count] : stays) {
+    const auto length = static_cast<double>(steps);
+    if (points.empty() || length >= growth * points.back().x || length == longest)
+      points.push_back({length, left / all});
+    left -= count;
   }
   return points;
 }
@@ -26,18 +31,18 @@ Points survival_of(std::vector<std::size_t> lengths) {
 
 std::string stay_figure(const Portrait& portrait) {
   if (portrait.decoded == nullptr || portrait.shares.size() == 1) return "";
-  std::vector<std::vector<std::size_t>> lengths(portrait.coloured.size());
+  std::vector<Stays> lengths(portrait.coloured.size());
   for (const Paths& paths : portrait.decoded->paths) {
     for_each_segment(paths.front().states, [&](const Segment& segment) {
       if (const std::size_t place = portrait.places[segment.state]; place < lengths.size())
-        lengths[place].push_back(segment.end - segment.start);
+        ++lengths[place][segment.end - segment.start];
     });
   }
   Axis x{"length of stay, in steps", Axis::Scale::whole, 1, 2};
   Axis y{"share that last so long", Axis::Scale::logarithmic, 0.1, 1};
   std::vector<Points> curves;
-  for (std::vector<std::size_t>& own : lengths) {
-    for (const Point point : curves.emplace_back(survival_of(std::move(own)))) {
+  for (const Stays& own : lengths) {
+    for (const Point point : curves.emplace_back(survival_of(own))) {
       x.cover(point.x);
       y.cover(point.y);
     }

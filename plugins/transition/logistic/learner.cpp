@@ -98,7 +98,9 @@ double Learner::update(std::size_t from, std::span<double> statistics,
       for (std::size_t feature = 0; feature < tables.size(); ++feature)
         tables[feature].values(from, to) += plain_change(tables, step.changes.row(to), feature);
     }
-    update.is_gradual |= step.gain > 1e-13;
+    const bool has_gained = step.gain > 1e-13;
+    update.is_gradual |= has_gained;
+    update.unfinished |= step.is_long && has_gained;
     update.unfinished |= !step.trial.empty() && (trials_[from].empty() || step.gain > 1e-6);
     trials_[from] = std::move(step.trial);
   }

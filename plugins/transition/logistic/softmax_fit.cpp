@@ -118,6 +118,7 @@ SoftmaxFit::Step SoftmaxFit::climb(std::size_t from, std::span<double> statistic
   const double reach = std::max(widest_change(whole, least, most), 1e-100);
   const double length = std::log1p(reach * std::min(slope / fall, 1.0)) / reach;
   step.gain = length * slope / 2;
+  step.is_long = reach > 0.5;
 
   const std::span<double> gains = statistics.last(multiples.size());
   const auto best = std::ranges::max_element(gains);

@@ -34,6 +34,9 @@ class SoftmaxFit {
     Matrix changes;
     double gain = 0;
     Matrix trial;  ///< Empty if there is none.
+    /// Whether Newton's step would move some logit far. A gain may then be tiny only because a far
+    /// covariate supplies all the curvature, which ends once its move is certain.
+    bool is_long = false;
   };
   /// A step that cannot lower the likelihood, if the features stay from `least` to `most`. It is
   /// made of the rows of `directions`, or of the last `trial`. The statistics are left as if taken
