@@ -42,6 +42,17 @@ target_precompile_headers(baum_tests PRIVATE <gmock/gmock.h> <filesystem> <nlohm
 set_target_properties(baum_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 gtest_discover_tests(baum_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+# Every build compiles the fuzzer, so that it meets our warnings and linters.
+add_library(fuzz_source OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz_source PUBLIC Baum::baum)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(baum_fuzz)
+  add_dependencies(baum_fuzz baum_plugins)
+  target_link_libraries(baum_fuzz PRIVATE fuzz_source)
+  target_link_options(baum_fuzz PRIVATE -fsanitize=fuzzer)
+  set_target_properties(baum_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   add_executable(baum_benchmarks benchmarks/kernels.cpp)
