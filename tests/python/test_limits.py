@@ -135,3 +135,12 @@ def test_names_that_look_like_files_stay_names(command):
     }
     baum.run(config, out="out")
     assert "a.npy\ta.npy" in command("classify", "out", "x.csv")
+
+
+def test_a_title_that_looks_like_the_header_of_a_sample(command):
+    Path("x.csv").write_text('sequence\tstep\tstate\t"\nvalue\n1\n2\n')
+    Path("y.csv").write_text("sequence\tstep\tstate\tx\nid,value\na,1\nb,2\n")
+    write_model("model.yaml")
+    assert "x.csv" in command("score", "model.yaml", "x.csv", status=2)
+    rows = command("score", "model.yaml", "y.csv", "data.columns=value").splitlines()
+    assert [row.split("\t")[:2] for row in rows[1:]] == [["0", "2"]]

@@ -45,7 +45,6 @@ class Finder {
         wanted_(wanted),
         file_(file),
         collector_(collector),
-        is_sample_(!lines.empty() && is_sample(lines[0])),
         is_by_number_(!wanted.columns.empty() && std::ranges::all_of(wanted.columns, is_number)) {}
 
   Layout find() {
@@ -97,6 +96,8 @@ class Finder {
         std::ranges::any_of(below, [](const Row& other) { return !other.cells.back().empty(); })) {
       row.cells.insert(row.cells.begin(), "");
     }
+    is_sample_ = row.separator == '\t' && is_sample(opening_.lines()[row.line]) &&
+                 row.cells.size() > 3 && !row.cells[0].empty();
     layout_.header_lines = row.line + 1;
     header_ = Header(std::move(row));
   }
@@ -239,8 +240,8 @@ class Finder {
   const Wanted& wanted_;
   const Position& file_;
   Collector& collector_;
-  bool is_sample_;
   bool is_by_number_;
+  bool is_sample_ = false;
   bool is_headerless_ = false;
   Header header_;
   Layout layout_;
