@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(Baum VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Hidden Markov models, assembled from plugins")
 
 option(BAUM_BUILD_TESTS "Build the tests and benchmarks" OFF)
@@ -11,7 +11,13 @@ option(BAUM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "baum needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Name another in CXX, and configure with --fresh.")
+endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no modules, and a scanned source cannot share a unit.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${BAUM_WARNINGS_AS_ERRORS}>:-Werror>)

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-build_packages=(g++ cmake make ninja-build libboost-dev libboost-graph-dev libboost-program-options-dev
+build_packages=(make ninja-build libboost-dev libboost-graph-dev libboost-program-options-dev
   libyaml-cpp-dev libspdlog-dev libfmt-dev libhwy-dev libtbb-dev nlohmann-json3-dev zlib1g-dev
   libcsv-dev libeigen3-dev libutf8proc-dev libxxhash-dev libopenmpi-dev openmpi-bin
   libsndfile1-dev libsoxr-dev libkissfft-dev)
@@ -53,10 +53,15 @@ case $action in
 esac
 shift
 
+# Debian 12's own are too old. CMake checks the versions.
+if ! command -v cmake >/dev/null || ! command -v "${CXX:-c++}" >/dev/null; then
+  echo "Install GCC 16 and CMake 4.4, or later ones." >&2
+  exit 1
+fi
 if command -v apt-get >/dev/null; then
   install_missing "${packages[@]}"
-elif ! command -v cmake >/dev/null || ! command -v ninja >/dev/null; then
-  echo "Install a C++20 compiler, CMake and Ninja; CMake then lists any library that is missing." >&2
+elif ! command -v ninja >/dev/null; then
+  echo "Install Ninja; CMake then lists any library that is missing." >&2
   exit 1
 fi
 

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(baum SHARED ${sources})
 add_library(Baum::baum ALIAS baum)
-target_compile_features(baum PUBLIC cxx_std_20)
+target_compile_features(baum PUBLIC cxx_std_23)
 target_include_directories(baum
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE src)

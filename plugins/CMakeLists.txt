@@ -2,7 +2,7 @@ add_custom_target(baum_plugins)
 
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(plugin_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-target_compile_features(plugin_headers PRIVATE cxx_std_20)
+target_compile_features(plugin_headers PRIVATE cxx_std_23)
 set_target_properties(plugin_headers PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 baum_precompile(plugin_headers plugin_headers)

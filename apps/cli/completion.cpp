@@ -48,7 +48,7 @@ Names candidates(const Names& before, const std::string& word) {
     for (const auto& flag : flags.options()) names.push_back("--" + flag->long_name());
     return names;
   }
-  if (word.find('=') != word.npos) return values_of(key_of(word));
+  if (word.contains('=')) return values_of(key_of(word));
   if (command->name == "plugins") {
     if (before.size() == 2) return Registry::kinds();
     return before.size() == 3 ? components(before[2]) : Names();

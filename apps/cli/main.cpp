@@ -67,7 +67,7 @@ void place_words(const Command& command, const Names& words, Invocation& invocat
     const bool has_room = invocation.arguments.size() < command.arguments.size();
     const bool is_path =
         invocation.arguments.size() < needed && std::filesystem::exists(word, ignored);
-    if (word.find('=') != std::string::npos && !is_path) {
+    if (word.contains('=') && !is_path) {
       invocation.overrides.push_back(word);
     } else if (has_room) {
       invocation.arguments.push_back(word);

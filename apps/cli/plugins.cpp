@@ -70,7 +70,7 @@ void describe_plugins(const Invocation& invocation) {
   if (invocation.flags.count("schema") > 0) return print(json_schema(*registry));
   const Names& arguments = invocation.arguments;
   if (arguments.empty()) return list_components(*registry, Registry::kinds());
-  if (std::ranges::count(Registry::kinds(), arguments[0]) == 0) {
+  if (!std::ranges::contains(Registry::kinds(), arguments[0])) {
     throw InputError(
         cat("unknown kind ", quote(arguments[0]), suggest(arguments[0], Registry::kinds())));
   }

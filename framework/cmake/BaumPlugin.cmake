@@ -5,7 +5,7 @@ function(baum_add_plugin target)
   add_library(${target} MODULE ${ARGN})
   target_link_libraries(${target} PRIVATE Baum::baum)
   set_target_properties(${target} PROPERTIES
-    PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    PREFIX "" CXX_SCAN_FOR_MODULES OFF CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   add_custom_command(TARGET ${target} POST_BUILD VERBATIM
     COMMAND Baum::cli plugins --manifest $<TARGET_FILE:${target}>)
 endfunction()

@@ -22,6 +22,7 @@ endmacro()
 baum_find(Boost "libboost-dev;libboost-graph-dev;libboost-program-options-dev" 1.74 CONFIG
   COMPONENTS graph program_options)
 baum_find(Eigen3 libeigen3-dev 3.3 CONFIG)
+# std::format would need GCC 16's runtime, which no portable wheel may ask for.
 baum_find(fmt libfmt-dev)
 baum_find(hwy libhwy-dev 1.0 CONFIG)
 baum_find(nlohmann_json nlohmann-json3-dev 3.9)

@@ -29,7 +29,7 @@ class Product final : public Copyable<Product, Composite>, public KnownMoments, 
     for (std::size_t part = 0; part < parts_.size(); ++part)
       std::ranges::copy(parts_[part]->columns(names_[part]), std::back_inserter(specs));
     const auto is_wanted = [&](const std::string& name) {
-      return std::ranges::count(specs, name, &ColumnSpec::name) > 0;
+      return std::ranges::contains(specs, name, &ColumnSpec::name);
     };
     if (offered.size() > taken_.size() && !std::ranges::all_of(offered, is_wanted)) {
       throw InputError(cat("the parts take only ", list_of(taken_), ", and the data gives ",
@@ -115,7 +115,7 @@ class Product final : public Copyable<Product, Composite>, public KnownMoments, 
     firsts_.push_back(firsts_.back() +
                       blaming(block.position(), [&] { return part.columns(names).size(); }));
     for (const std::string& name : names) {
-      if (std::ranges::count(taken_, name) > 0)
+      if (std::ranges::contains(taken_, name))
         block["columns"].refuse(cat("the column ", quote(name), " is in two parts"));
       taken_.push_back(name);
     }

@@ -16,8 +16,6 @@ constexpr std::string_view residue_ambiguities = "XBZJ-.?";
 /// How many letters are looked at to tell nucleotides from protein.
 constexpr std::size_t letters_inspected = 10'000;
 
-bool has(std::string_view letters, char letter) { return letters.find(letter) != letters.npos; }
-
 char upper(char letter) {
   return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
 }
@@ -81,8 +79,9 @@ class Records {
       const Symbol listed = column_->symbols ? column_->symbols->find({&form, 1}) : missing_symbol;
       if (listed != missing_symbol) return listed;
     }
-    if (has(is_protein_ ? residue_ambiguities : base_ambiguities, letter)) return missing_symbol;
-    if (!has(is_protein_ ? residues : bases, letter) && !column_->unknown_is_missing) {
+    if ((is_protein_ ? residue_ambiguities : base_ambiguities).contains(letter))
+      return missing_symbol;
+    if (!(is_protein_ ? residues : bases).contains(letter) && !column_->unknown_is_missing) {
       collector_.refuse(
           cat((letter & 0x80) != 0 ? "a character outside ASCII" : quote({&letter, 1}),
               " is not a code for ", is_protein_ ? "an amino acid" : "a nucleotide",
@@ -104,8 +103,8 @@ bool looks_like_protein(std::string_view letters, const Position& position) {
   std::size_t plain = 0;
   std::size_t protein_only = 0;
   for (const char letter : letters) {
-    plain += has("ACGTUN-. ", upper(letter)) ? 1 : 0;
-    protein_only += has("EFIJLOPQZ*", upper(letter)) ? 1 : 0;
+    plain += std::string_view("ACGTUN-. ").contains(upper(letter)) ? 1 : 0;
+    protein_only += std::string_view("EFIJLOPQZ*").contains(upper(letter)) ? 1 : 0;
   }
   if (4 * plain >= 3 * letters.size()) return false;
   if (protein_only > 0) return true;

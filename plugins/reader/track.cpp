@@ -92,7 +92,7 @@ class TrackReader final : public Reader {
 
  private:
   static bool is_derived(const ColumnSpec& spec) {
-    return std::ranges::count(derived, spec.name) > 0;
+    return std::ranges::contains(derived, spec.name);
   }
 
   /// The coordinates, if they are needed, as its observations; the other columns as its covariates.

@@ -224,9 +224,8 @@ class SecondOrder final : public Copyable<SecondOrder, PairTransition>, public C
   }
 
   const Weights& logs() const {
-    return logs_.get([this] {
-      return Weights{logarithms(weights_.leaving), logarithms(weights_.entering)};
-    });
+    return logs_.get(
+        [this] { return Weights{logarithms(weights_.leaving), logarithms(weights_.entering)}; });
   }
 
   void advance(const Weights& weights, decltype(&multiply) product, const ConstTile& in,

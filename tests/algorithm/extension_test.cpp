@@ -125,9 +125,7 @@ TEST(StrangeEmission, IsRecoveredWithNoStartingValuesOfItsOwn) {
 TEST(StrangeEmission, CountColumnsRefuseFractionsAndNegatives) {
   const Model model = model_from("{states: 2, emission: geometric}");
   for (const double bad : {2.5, -1.0}) {
-    EXPECT_THAT(refusal([&] {
-                  dataset_for(model, {{1, bad}});
-                }),
+    EXPECT_THAT(refusal([&] { dataset_for(model, {{1, bad}}); }),
                 AllOf(HasSubstr("step 1"), HasSubstr("not a count")));
   }
 }

@@ -113,10 +113,9 @@ TEST(ImpossibleSequences, IncludeThoseThatCannotEnd) {
   const auto inference = make<Inference>("scaled");
   EXPECT_EQ(total_score(model, data), log_zero);
   for (const char* decoder : {"viterbi", "posterior"}) {
-    EXPECT_THAT(refusal([&] {
-                  make<Decoder>(decoder)->decode({model, data, one_thread()}, *inference);
-                }),
-                HasSubstr("can end"));
+    EXPECT_THAT(
+        refusal([&] { make<Decoder>(decoder)->decode({model, data, one_thread()}, *inference); }),
+        HasSubstr("can end"));
   }
 }
 
@@ -125,9 +124,7 @@ TEST(Symbols, OutsideTheAlphabetAreNamedOrMissing) {
       "{states: 1, start: [1], transition: {probabilities: [[1]]}, "
       "emission: {type: categorical, probabilities: [[0.25, 0.75]], unknown: ";
   for (const double symbol : {2, -1}) {
-    EXPECT_THAT(refusal([&] {
-                  dataset_for(model_from(block + "error}}"), {{0}, {1, 0, symbol}});
-                }),
+    EXPECT_THAT(refusal([&] { dataset_for(model_from(block + "error}}"), {{0}, {1, 0, symbol}}); }),
                 AllOf(HasSubstr(quote(cat(symbol))), HasSubstr("sequence 1, step 2"),
                       HasSubstr("unknown: missing")));
   }
@@ -212,11 +209,11 @@ TEST(DegenerateFits, ARestartThatCollapsesRanksLast) {
 }
 
 TEST(DegenerateFits, DataWithNoTransitionsIsRefused) {
-  EXPECT_THAT(
-      refusal([] {
-        train("baum_welch", blank_gaussians(), dataset_for(blank_gaussians(), {{1}, {2}, {3}}));
-      }),
-      HasSubstr("data.join_lines=true"));
+  EXPECT_THAT(refusal([] {
+                train("baum_welch", blank_gaussians(),
+                      dataset_for(blank_gaussians(), {{1}, {2}, {3}}));
+              }),
+              HasSubstr("data.join_lines=true"));
 }
 
 TEST(Units, ScalingOrShiftingTheDataGivesTheSameModel) {
@@ -292,7 +289,7 @@ TEST(GivenValues, AreTheStartAndAnySubsetCanBeFrozen) {
     for (const std::string& table : tables) {
       // Frozen rows leave the end nothing to be but what it was.
       const bool is_held =
-          std::ranges::count(frozen, table) > 0 || (table == "end" && (subset & 4) != 0);
+          std::ranges::contains(frozen, table) || (table == "end" && (subset & 4) != 0);
       EXPECT_EQ(table_of(outcome.model, table) == table_of(hmm.model(), table), is_held)
           << table << ' ' << subset;
     }

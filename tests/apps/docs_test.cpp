@@ -50,7 +50,7 @@ class Docs : public InFolder {
     for (const std::string& line : lines_of(transcript)) {
       if (line.starts_with("$ ")) {
         const Completed done = shell(line.substr(2));
-        const bool shows_error = transcript.find("baum: error") != transcript.npos;
+        const bool shows_error = transcript.contains("baum: error");
         EXPECT_TRUE(done.status == 0 || shows_error) << line << '\n' << done.err;
         rest = with_single_spaces(done.err + done.out);
         ++commands;
@@ -74,7 +74,7 @@ class Page : public Docs, public testing::WithParamInterface<fs::path> {};
 std::vector<fs::path> pages_with_commands() {
   std::vector<fs::path> pages = {BAUM_SOURCE "/README.md"};
   for (const fs::directory_entry& page : fs::directory_iterator(BAUM_SOURCE "/docs")) {
-    if (contents(page).find("```console") != std::string::npos) pages.push_back(page);
+    if (contents(page).contains("```console")) pages.push_back(page);
   }
   return pages;
 }

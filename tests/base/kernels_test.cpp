@@ -132,7 +132,9 @@ TEST(Kernels, MomentsLeaveOutMissingValues) {
 
 TEST(Kernels, FlushingSubnormalsEndsWithItsScope) {
   volatile double tiny = 0x1p-1000;
-  { const FlushSubnormals flush; }
+  {
+    const FlushSubnormals flush;
+  }
   EXPECT_GT(tiny * 0x1p-60, 0);
 }
 

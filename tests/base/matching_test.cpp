@@ -18,7 +18,7 @@ TEST(Matching, GainsAsMuchAsTheBestOfAllOrders) {
       return gained;
     };
     std::vector<std::size_t> order(size);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     double best = total(order);
     while (std::ranges::next_permutation(order).found) best = std::max(best, total(order));
 

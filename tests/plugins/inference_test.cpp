@@ -152,9 +152,8 @@ TEST(Scaled, BoundsTheLossInADenseModelWithTinyTransitions) {
         sequences.push_back(hmm.simulate(5 + random.below(20), random));
       if (fights) std::ranges::reverse(sequences[4]);
       set_verbosity(Verbosity::verbose);
-      logs[fights ? 1 : 0] += notices([&] {
-        expect_same_answers({model, dataset_for(model, sequences), one_thread()});
-      });
+      logs[fights ? 1 : 0] += notices(
+          [&] { expect_same_answers({model, dataset_for(model, sequences), one_thread()}); });
       set_verbosity(Verbosity::normal);
     }
   });

@@ -145,11 +145,11 @@ TEST(Windows, NameTheImpossibleStepOfTheWholeSequence) {
   const Dataset data = dataset_for(model, {x});
   EXPECT_EQ(total_score(model, data), log_zero);
   for (const char* decoder : {"viterbi", "posterior"}) {
-    EXPECT_THAT(
-        refusal([&] {
-          make<Decoder>(decoder)->decode({model, data, one_thread()}, *make<Inference>("scaled"));
-        }),
-        HasSubstr("step 3333"));
+    EXPECT_THAT(refusal([&] {
+                  make<Decoder>(decoder)->decode({model, data, one_thread()},
+                                                 *make<Inference>("scaled"));
+                }),
+                HasSubstr("step 3333"));
   }
 }
 

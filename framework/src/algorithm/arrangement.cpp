@@ -83,7 +83,7 @@ std::vector<std::size_t> arrange(const Matrix& moves, const Transition& transiti
   };
 
   std::vector<std::size_t> order(size);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   double fit = fit_of(order);
   const double usual = (sum(moves.flat()) + 1) / static_cast<double>(pairs.size() + 1);
   const std::size_t tries = std::min(100 * size * size, most_work / (pairs.size() + size));

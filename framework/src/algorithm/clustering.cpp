@@ -133,7 +133,7 @@ void WindowClusters::arrange_centres(const Transition& transition, Random& rando
   described_row_ = -1;
 
   std::vector<std::size_t> order(size);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   const double choice = random.uniform();
   if (choice < 0.5) {
     order = arrange(moves, transition, random);

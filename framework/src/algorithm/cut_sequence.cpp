@@ -71,7 +71,7 @@ std::size_t CutSequence::mend(std::span<const Finding> findings, std::size_t lon
   const std::size_t failures = failed.size();
   if (longest == 0 && failures > 0) {
     failed.resize(parts_.size() - 1);
-    std::iota(failed.begin(), failed.end(), 1);
+    std::ranges::iota(failed, 1);
   }
   for (const std::size_t index : failed) {
     parts_[index].warm_up *= warm_up_growth;

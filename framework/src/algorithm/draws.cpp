@@ -134,7 +134,7 @@ double worst_r_hat(const Draws& draws) {
 Names headings_of(const Parameter& table, const Model& model, const Dataset& data) {
   if (!table.headings.empty()) return table.headings;
   if (table.shape == Shape::state_by_state) return model.states().vocabulary()->names();
-  if (std::ranges::count(model.transition().view_parameters(), &table) > 0) return {};
+  if (std::ranges::contains(model.transition().view_parameters(), &table)) return {};
   const Names observed = data.observed_names();
   const Column& first = data.observations()[0];
   return observed.size() == 1 && first.is_symbolic() ? first.spec.symbols->names() : observed;

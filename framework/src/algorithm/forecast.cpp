@@ -78,7 +78,7 @@ Matrix symbol_probabilities(const Emission& emission, std::span<const Column> co
   for (std::size_t column = 0; column < columns.size(); ++column) {
     if (!columns[column].is_symbolic() || columns[column].spec.is_input) continue;
     std::vector<double> symbols(columns[column].spec.symbols->size());
-    std::iota(symbols.begin(), symbols.end(), 0);
+    std::ranges::iota(symbols, 0);
     tables.push_back(marginal_densities(emission, specs_of(columns), column, symbols));
     width += symbols.size();
   }

@@ -119,7 +119,7 @@ void sample(const Model& model, std::size_t sequences,
   model.require_complete();
   const Names given_names = Collector(model.covariate_request()).covariates();
   for (const ColumnSpec& spec : model.emission().columns({})) {
-    if (!spec.is_input && std::ranges::count(given_names, spec.name) > 0)
+    if (!spec.is_input && std::ranges::contains(given_names, spec.name))
       throw InputError(
           cat("cannot sample: ", quote(spec.name), " is both an observation and a covariate"));
   }

@@ -118,7 +118,7 @@ Outcome fit(const Trainer& trainer, Model model, const Training& training) {
   Outcome outcome = trainer.train(std::move(model), training);
   if (trainer.learns()) train_while_growing(trainer, training, outcome);
   std::vector<std::size_t> order(outcome.model.states().size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   if (training.data.labels().empty()) order = outcome.model.sort_states();
   if (outcome.draws && !std::ranges::is_sorted(order))
     reorder(*outcome.draws, outcome.model.reordered_cells(order));

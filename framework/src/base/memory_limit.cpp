@@ -15,7 +15,7 @@ double least_with_control_groups(double least) {
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const bool is_unified = line.starts_with("0::");
-    if (!is_unified && line.find(":memory:") == line.npos) continue;
+    if (!is_unified && !line.contains(":memory:")) continue;
     const std::filesystem::path root = is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
     std::filesystem::path group = line.substr(line.find('/') + 1);
     for (;; group = group.parent_path()) {

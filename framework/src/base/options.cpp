@@ -33,7 +33,7 @@ Setting canonical(Type type, const Setting& value) {
 bool is_allowed(const Option& option, const Setting& value) {
   if (option.minimum && value.as_number() < *option.minimum) return false;
   if (option.maximum && value.as_number() > *option.maximum) return false;
-  return option.choices.empty() || std::ranges::count(option.choices, value.as_text()) > 0;
+  return option.choices.empty() || std::ranges::contains(option.choices, value.as_text());
 }
 
 Setting checked(const Option& option, const Setting& given) {
@@ -82,7 +82,7 @@ Options::Options(const Schema& schema, const Setting& block, const std::string& 
   if (!block.is_map() && !block.is_null()) block.refuse(cat(owner, " must be a map of keys"));
   const Names known = names_in(schema);
   for (const std::string& key : block.keys()) {
-    if (std::ranges::count(known, key) == 0) {
+    if (!std::ranges::contains(known, key)) {
       block[key].refuse(cat(owner, " has no key ", quote(key), suggest(key, known)));
     }
   }

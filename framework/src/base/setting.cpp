@@ -15,7 +15,7 @@ Setting Setting::plain(std::string typed) { return Setting(Kind::plain, std::mov
 Setting Setting::number(double value) {
   // YAML 1.1 readers take "1e-05" for text: a float needs its point.
   std::string digits = exact(value);
-  if (std::isfinite(value) && digits.find('.') == std::string::npos) {
+  if (std::isfinite(value) && !digits.contains('.')) {
     digits.insert(std::min(digits.find('e'), digits.size()), ".0");
   }
   return plain(std::move(digits));
@@ -131,7 +131,7 @@ std::filesystem::path Setting::as_path() const {
   if (!position_.origin->is_model) return path;
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);
-  if (text_.find('/') != text_.npos || (fs::exists(status) && !fs::is_regular_file(status)))
+  if (text_.contains('/') || (fs::exists(status) && !fs::is_regular_file(status)))
     refuse(cat(quote(text_), " must lie beside this file, and be neither a link nor a folder"));
   return path;
 }
@@ -143,8 +143,8 @@ std::filesystem::path Setting::as_path_beside() const {
 Setting Setting::confined() && {
   std::shared_ptr<const Origin> last;
   std::shared_ptr<Origin> replacement;
-  const auto confine = [&](const auto& self, Setting& setting) -> void {
-    for (Setting& item : setting.items_) self(self, item);
+  const auto confine = [&](this const auto& self, Setting& setting) -> void {
+    for (Setting& item : setting.items_) self(item);
     std::shared_ptr<const Origin>& origin = setting.position_.origin;
     if (!origin || !origin->is_file) return;
     if (origin != last) {
@@ -154,7 +154,7 @@ Setting Setting::confined() && {
     }
     origin = replacement;
   };
-  confine(confine, *this);
+  confine(*this);
   return std::move(*this);
 }
 
@@ -163,9 +163,7 @@ std::span<const Setting> Setting::as_items() const {
   return {this, 1};
 }
 
-bool Setting::contains(std::string_view key) const {
-  return std::ranges::find(keys_, key) != keys_.end();
-}
+bool Setting::contains(std::string_view key) const { return std::ranges::contains(keys_, key); }
 
 const Setting& Setting::operator[](std::string_view key) const {
   static const Setting absent;

@@ -19,7 +19,7 @@ constexpr std::size_t longest_list = 12;
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> costs(to.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
+  std::ranges::iota(costs, 0);
   for (const char letter : from) {
     std::size_t diagonal = costs[0]++;
     for (std::size_t index = 1; index <= to.size(); ++index) {

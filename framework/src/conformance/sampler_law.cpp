@@ -145,7 +145,7 @@ struct Shares {
     for (std::size_t n = 0; n < weights.size(); ++n) {
       for (std::size_t column = 0; column < cells.size(); ++column)
         found[column] = column == absent ? 0 : cells[column].group_of(values(column, n));
-      if (std::ranges::count(found, groups) > 0) continue;
+      if (std::ranges::contains(found, groups)) continue;
       const auto add = [&](std::size_t region) {
         means[region] += weights[n] / count;
         variances[region] += weights[n] * weights[n] / count;

@@ -70,7 +70,7 @@ std::string_view without_zero_fraction(std::string_view text) {
 Names Collector::covariates() const {
   Names names;
   const auto add = [&](const ColumnSpec& spec) {
-    if (std::ranges::count(names, spec.name) == 0) names.push_back(spec.name);
+    if (!std::ranges::contains(names, spec.name)) names.push_back(spec.name);
   };
   for (const ColumnSpec& spec : request_.observations({})) {
     if (spec.is_covariate()) add(spec);

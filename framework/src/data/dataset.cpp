@@ -84,7 +84,7 @@ std::span<const Column> Dataset::labels() const {
 
 std::vector<std::size_t> Dataset::indices() const {
   std::vector<std::size_t> all(size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   return all;
 }
 

@@ -14,7 +14,7 @@ void store_by_rows(std::vector<Column>& columns, std::size_t steps) {
       static_cast<std::size_t>(std::ranges::count(columns, false, &Column::is_symbolic));
   if (width <= few_columns) return;
   const auto table = std::make_shared<Matrix>(steps, width);
-  for (std::size_t place = 0; Column & column : columns) {
+  for (std::size_t place = 0; Column& column : columns) {
     if (column.is_symbolic()) continue;
     for (std::size_t row = 0; const double value : std::exchange(column.reals, {}))
       (*table)(row++, place) = value;

@@ -77,8 +77,8 @@ void NpyFile::read_header() {
 }
 
 void NpyFile::read_type(std::string_view text) {  // such as '<f8'
-  if (text.size() < 5 || text[4] != '\'' || "fiub"sv.find(text[2]) == text.npos ||
-      "1248"sv.find(text[3]) == text.npos) {
+  if (text.size() < 5 || text[4] != '\'' || !"fiub"sv.contains(text[2]) ||
+      !"1248"sv.contains(text[3])) {
     throw InputError(cat("the array must hold plain numbers, and its type is ",
                          printable(text.substr(0, text.find(',')))));
   }

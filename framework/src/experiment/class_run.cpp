@@ -25,7 +25,7 @@ Outcome taken_together(const ClassFit& fit) {
                                    own.last_update.floored.end());
     const std::vector<Iterate>& history = own.chosen().history;
     if (&own == &longest || history.empty()) continue;
-    for (auto part = history.begin(); Iterate & total : all.restarts[0].history) {
+    for (auto part = history.begin(); Iterate& total : all.restarts[0].history) {
       while (part + 1 != history.end() && part[1].iteration <= total.iteration) ++part;
       for (const auto field : {&Iterate::log_likelihood, &Iterate::objective, &Iterate::seconds})
         total.*field += (*part).*field;

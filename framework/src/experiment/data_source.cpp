@@ -10,10 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has(const Names& names, const std::string& name) {
-  return std::ranges::count(names, name) > 0;
-}
-
 /// In lower case, and of the file inside if it is gzipped.
 std::string extension_of(const fs::path& file) {
   const std::string extension = fold_case(file.extension().string());
@@ -26,7 +22,7 @@ Setting part_of(const Setting& block, const Names& names, bool are_among) {
     block.refuse("data must be a map, such as {train: FILE}");
   Setting part = Setting::map().placed(block.position());
   for (const std::string& key : block.keys()) {
-    if (has(names, key) == are_among) part.append(key, block[key]);
+    if (std::ranges::contains(names, key) == are_among) part.append(key, block[key]);
   }
   return part;
 }
@@ -38,7 +34,8 @@ Setting own_part(const Setting& block) {
 Names distinct_extensions(const Files& files) {
   Names extensions;
   for (const fs::path& file : files) {
-    if (!has(extensions, extension_of(file))) extensions.push_back(extension_of(file));
+    if (!std::ranges::contains(extensions, extension_of(file)))
+      extensions.push_back(extension_of(file));
   }
   return extensions;
 }
@@ -146,16 +143,17 @@ void DataSource::check_options(const Files& files, bool tolerates_other_readers)
   }
   for (const fs::path& file : files) {
     const Declaration& reader = registry_->find("reader", reader_type(file)).declaration;
-    if (has(readers, reader.name)) continue;
+    if (std::ranges::contains(readers, reader.name)) continue;
     readers.push_back(reader.name);
     for (const Option& option : reader.options) known.push_back(option.name);
   }
   for (const std::string& key : reader_options_.keys()) {
-    if (has(known, key)) continue;
+    if (std::ranges::contains(known, key)) continue;
     const Setting& value = reader_options_[key];
     const std::vector<const Offer*> all = registry_->offers("reader");
-    const auto owner = std::ranges::find_if(
-        all, [&](const Offer* offer) { return has(names_in(offer->declaration.options), key); });
+    const auto owner = std::ranges::find_if(all, [&](const Offer* offer) {
+      return std::ranges::contains(names_in(offer->declaration.options), key);
+    });
     if (owner == all.end()) value.refuse(cat("data has no key ", quote(key), suggest(key, known)));
     if (!value.is_null() && (!tolerates_other_readers || value.position().is_override())) {
       value.refuse(cat("data.", key, " belongs to the reader ", (*owner)->declaration.name,
@@ -168,7 +166,8 @@ Setting DataSource::reader_type(const fs::path& file) const {
   const Setting& type = own_["type"];
   const Setting& limit = own_["extensions"];
   const std::string extension = extension_of(file);
-  if (!type.is_null() && (limit.is_null() || has(limit.as_names(), extension))) return type;
+  if (!type.is_null() && (limit.is_null() || std::ranges::contains(limit.as_names(), extension)))
+    return type;
   if (const std::string claimant = registry_->reader_for(extension); !claimant.empty()) {
     return Setting::text(claimant);
   }
@@ -212,7 +211,7 @@ Setting DataSource::resolved() const {
     }
   }
   for (const std::string& key : options.keys()) {
-    if (key != "type" && !has(disputed, key)) block.set(key, options[key]);
+    if (key != "type" && !std::ranges::contains(disputed, key)) block.set(key, options[key]);
   }
   return block;
 }

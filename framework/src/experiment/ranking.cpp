@@ -86,7 +86,7 @@ Ranking::Ranking(const SweepPlan& plan, std::span<const RunRecord> records, std:
   std::vector<std::tuple<bool, bool, double>> merits;
   for (std::size_t variant = 0; variant < order_.size(); ++variant)
     merits.push_back(merit(runs_of(variant)));
-  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::iota(order_, 0);
   std::ranges::stable_sort(order_, {}, [&](std::size_t variant) { return merits[variant]; });
 }
 
@@ -112,12 +112,12 @@ Table Ranking::summary() const {
   Names metrics;
   for (const RunRecord& run : records_) {
     for (const auto& metric : run.metrics) {
-      if (std::ranges::count(metrics, metric.first) == 0) metrics.push_back(metric.first);
+      if (!std::ranges::contains(metrics, metric.first)) metrics.push_back(metric.first);
     }
   }
   // A metric such as validation.folds may be a swept key too.
   const Names keys = plan_.keys();
-  std::erase_if(metrics, [&](const std::string& own) { return std::ranges::count(keys, own) > 0; });
+  std::erase_if(metrics, [&](const std::string& own) { return std::ranges::contains(keys, own); });
   Table table = {{"run", "status"}};
   for (const Names& group : {keys, metrics, Names{"error"}})
     table[0].insert(table[0].end(), group.begin(), group.end());

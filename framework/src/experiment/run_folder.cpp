@@ -77,7 +77,7 @@ void RunFolder::lock() {
       throw std::system_error(errno, std::generic_category(), cat("cannot write ", file.string()));
     // Some network file systems have no locks at all, which is no reason to refuse the work.
     const bool is_taken = flock(opened, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    struct stat status {};
+    struct stat status{};
     const bool was_removed = fstat(opened, &status) == 0 && status.st_nlink == 0;
     if (!is_taken && !was_removed) return void(lock_ = opened);
     close(opened);

@@ -73,7 +73,7 @@ Intake Shelf::data(const std::string& key, const Request& request,
   std::vector<Names> offers;
   Request watched = request;
   watched.observations = [&](const Names& offered) {
-    if (std::ranges::count(offers, offered) == 0) offers.push_back(offered);
+    if (!std::ranges::contains(offers, offered)) offers.push_back(offered);
     return request.observations(offered);
   };
   Intake intake = read(watched);

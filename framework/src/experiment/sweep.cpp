@@ -58,7 +58,7 @@ std::string choose_criterion(const Setting& rank_by, std::span<const Traits> run
         {"test.", test, "data.test"},
         {".accuracy", std::ranges::any_of(runs, &Traits::has_labels), "labels"},
         {"_f1", std::ranges::any_of(runs, &Traits::finds_words), "a decoder that finds words"}}) {
-    if (!is_there && rank_by.as_text().find(word) != std::string::npos)
+    if (!is_there && rank_by.as_text().contains(word))
       rank_by.refuse(cat("to be ranked by ", rank_by.as_text(), ", the runs need ", needed));
   }
   return rank_by.as_text();

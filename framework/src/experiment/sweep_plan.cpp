@@ -109,9 +109,9 @@ void SweepPlan::add_axes(const Setting& block, const std::string& prefix, const 
       if (is_within(key, fixed))
         values.refuse(cat(fixed, " holds for the whole sweep, and cannot be swept"));
     }
-    if (std::ranges::count(axes_, key, &Axis::key) > 0)
+    if (std::ranges::contains(axes_, key, &Axis::key))
       values.refuse(cat(quote(key), " is swept twice"));
-    if (std::ranges::count(overrides, key, key_of) > 0 && !values.position().is_override()) {
+    if (std::ranges::contains(overrides, key, key_of) && !values.position().is_override()) {
       log_notice(cat(key, " is overridden, so it is not swept"));
       continue;
     }
@@ -155,7 +155,7 @@ Setting SweepPlan::config(std::size_t run) const {
   const std::vector<std::size_t> chosen = choices(run);
   // A block is set before the keys inside it.
   std::vector<std::size_t> order(axes_.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   const auto depth = [&](std::size_t axis) {
     return 2 * std::ranges::count(axes_[axis].key, '.') -
            (axes_[axis].key.ends_with(".type") ? 1 : 0);

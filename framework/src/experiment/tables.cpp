@@ -118,7 +118,7 @@ void write_samples(const SavedModel& saved, std::size_t sequences, std::size_t l
   Names names;
   std::vector<std::pair<std::size_t, Names>> shown;  // each one's row, and any symbols
   for (std::size_t row = 0; row < specs.size(); ++row) {
-    if (specs[row].lag > 0 || std::ranges::count(names, specs[row].name) > 0) continue;
+    if (specs[row].lag > 0 || std::ranges::contains(names, specs[row].name)) continue;
     names.push_back(specs[row].name);
     shown.emplace_back(
         row, specs[row].symbols ? TableWriter::escape(specs[row].symbols->names()) : Names());
@@ -145,8 +145,7 @@ std::string path_cell(const std::string& name, PathFormat format) {
   if (format != PathFormat::bed) return TableWriter::escape(name);
   // BED has no quoting, and its readers split on any white space.
   std::string text = name;
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter <= ' '; }, '_');
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter <= ' '; }, '_');
   return text;
 }
 

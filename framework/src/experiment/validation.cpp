@@ -18,7 +18,7 @@ constexpr std::uint64_t fold_stream = 1ULL << 41;
 Findings score_held_out(const Setup& setup, const Model& model, const Dataset& data, Fold fold) {
   Excerpts excerpts;
   std::size_t steps = 0;
-  for (std::size_t place = 0; Stretch & stretch : fold) {
+  for (std::size_t place = 0; Stretch& stretch : fold) {
     excerpts.add(data, std::exchange(stretch.sequence, place++));
     excerpts.forget_before(stretch.first + stretch.length);
     steps += stretch.length;

@@ -63,7 +63,7 @@ void write_word_table(const Setup& setup, const Dataset& data, PathFormat format
       [&](const std::string& sequence, std::string_view text, const Analysis& analysis) {
         const std::string name = path_cell(sequence, format);
         std::array<std::string, 2> lists;
-        const char* counted = text.data();
+        std::size_t counted = 0;
         for (std::size_t step = 0, end = 0; const auto& [word, state] : analysis.words) {
           if (format == PathFormat::paths) {
             lists[0].append(step > 0 ? " " : "").append(setup.model.states()[state]);
@@ -74,14 +74,15 @@ void write_word_table(const Setup& setup, const Dataset& data, PathFormat format
           if (format == PathFormat::steps) {
             out.cell(step++);
           } else {
-            out.cell(end += count_characters({counted, word.data()}));
+            const auto first = static_cast<std::size_t>(word.data() - text.data());
+            out.cell(end += count_characters(text.substr(counted, first - counted)));
             out.cell(end += count_characters(word));
-            counted = word.data() + word.size();
+            counted = first + word.size();
           }
           out.cell(states[state]);
           // A word has no tab or line break.
           if (format != PathFormat::bed)
-            word.find('"') == word.npos ? out.cell(word) : out.cell(TableWriter::escape(word));
+            !word.contains('"') ? out.cell(word) : out.cell(TableWriter::escape(word));
           out.end_row();
         }
         if (format != PathFormat::paths) return;

@@ -14,14 +14,14 @@ bool is_plain_word(const std::string& text) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   const auto is_inner = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_'; };
   return !text.empty() && is_letter(text[0]) && std::ranges::all_of(text, is_inner) &&
-         std::ranges::count(reserved, fold_case(text)) == 0;
+         !std::ranges::contains(reserved, fold_case(text));
 }
 
 void write_text(const std::string& text, YAML::Emitter& out) {
   if (!is_plain_word(text)) out << YAML::DoubleQuoted;
   // yaml-cpp leaves these unescaped, and other readers refuse them or take them for line breaks.
   for (const char* const awkward : {"\x7f", "\u2028", "\u2029"}) {
-    if (text.find(awkward) != std::string::npos) out << YAML::EscapeNonAscii;
+    if (text.contains(awkward)) out << YAML::EscapeNonAscii;
   }
   out << text;
 }

@@ -14,7 +14,7 @@ constexpr double ruled_out = -1e300;
 
 LinearScores::LinearScores(Matrix coefficients)
     : coefficients_(std::move(coefficients)),
-      rules_out_(std::ranges::count(coefficients_.flat(), log_zero) > 0) {
+      rules_out_(std::ranges::contains(coefficients_.flat(), log_zero)) {
   std::ranges::replace(coefficients_.flat(), log_zero, ruled_out);
 }
 

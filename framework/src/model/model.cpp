@@ -69,7 +69,7 @@ void Model::freeze(const Setting& name) {
   Names known = {"transition", "emission"};
   for (const auto& [path, parameter] : named_parameters()) {
     for (const std::string& group : {path, path.substr(0, path.rfind('.'))}) {
-      if (std::ranges::count(known, group) == 0) known.push_back(group);
+      if (!std::ranges::contains(known, group)) known.push_back(group);
     }
     if (path != name.as_text() && !path.starts_with(name.as_text() + '.')) continue;
     // A start that is left out is uniform, which is worth holding. Other defaults are guesses.
@@ -78,7 +78,7 @@ void Model::freeze(const Setting& name) {
     }
     parameter->frozen = true;
   }
-  if (std::ranges::count(known, name.as_text()) == 0) {
+  if (!std::ranges::contains(known, name.as_text())) {
     name.refuse(cat("cannot freeze ", quote(name.as_text()), suggest(name.as_text(), known)));
   }
 }
@@ -182,7 +182,7 @@ void Model::adapt(std::span<const ColumnSummary> observations,
 void Model::require_complete(const Position& position) const {
   Names absent;
   for (const auto& [path, parameter] : named_parameters()) {
-    if (parameter->values.empty() && std::ranges::count(absent, "model." + path) == 0)
+    if (parameter->values.empty() && !std::ranges::contains(absent, "model." + path))
       absent.push_back("model." + path);
   }
   if (!absent.empty()) throw IncompleteModel(position, absent);
@@ -245,7 +245,7 @@ std::vector<std::size_t> Model::reordered_cells(std::span<const std::size_t> ord
   std::vector<std::size_t> cells;
   for (const Named& named : parameters()) {
     Parameter places = *named.second;
-    std::iota(places.values.flat().begin(), places.values.flat().end(), cells.size());
+    std::ranges::iota(places.values.flat(), cells.size());
     places.reorder_states(order);
     cells.insert(cells.end(), places.values.flat().begin(), places.values.flat().end());
   }
@@ -269,7 +269,7 @@ std::vector<double> Model::reordered_values(std::span<const std::size_t> order) 
 
 std::vector<std::size_t> Model::sort_states() {
   std::vector<std::size_t> order(states().size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   const auto all = named_parameters();
   if (std::ranges::none_of(emission_->view_parameters(), &Parameter::given)) {
     emission_->sort_parts();

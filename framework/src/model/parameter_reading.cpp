@@ -175,7 +175,7 @@ Parameter::Parameter(std::string table_name, Domain table_domain, Shape table_sh
                cat("the row of ", name, " for state ", quote(states[state])));
     }
   }
-  if (holds_probabilities(*this) && std::ranges::count(values.flat(), 0.0) > 0) {
+  if (holds_probabilities(*this) && std::ranges::contains(values.flat(), 0.0)) {
     for (const double value : values.flat()) forbidden.push_back(value == 0);
   }
 }

@@ -78,7 +78,7 @@ HWY_EXPORT(sparse_uses);
 SparseTransition::~SparseTransition() = default;
 
 void SparseTransition::set_arcs(std::span<const Arc> arcs) {
-  const auto listed = [&](State Arc::*own, State Arc::*other) {
+  const auto listed = [&](State Arc::* own, State Arc::* other) {
     Lists lists{std::vector<std::size_t>(inner_size() + 1), std::vector<Lists::Entry>(arcs.size())};
     for (const Arc& arc : arcs) ++lists.firsts[arc.*own];
     std::partial_sum(lists.firsts.begin(), lists.firsts.end(), lists.firsts.begin());

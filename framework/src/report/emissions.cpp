@@ -42,7 +42,7 @@ std::string symbol_figure(const Portrait& portrait, std::size_t column) {
   const ColumnSpec& spec = portrait.columns[column];
   if (!spec.symbols) return "";  // an open vocabulary, and no data to take words from
   std::vector<double> numbers(spec.symbols->size());
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   const Matrix table =
       marginal_densities(portrait.model().emission(), portrait.columns, column, numbers);
   const std::vector<State> states = largest(portrait.shares, most_symbol_rows);

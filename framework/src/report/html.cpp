@@ -36,7 +36,7 @@ std::string element(std::string_view tag, const std::string& markup) {
 std::string escape(std::string_view text) {
   std::string safe;
   for (const char letter : printable(text)) {
-    const bool is_special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
+    const bool is_special = std::string_view("<>&\"'").contains(letter);
     is_special ? safe += cat("&#", int{letter}, ';') : safe += letter;
   }
   return safe;

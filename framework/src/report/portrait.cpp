@@ -34,7 +34,7 @@ std::optional<LongRun> long_run_of(const Model& model, const Decoded* decoded) {
 
 std::vector<State> largest(std::span<const double> values, std::size_t most) {
   std::vector<State> indices(values.size());
-  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::iota(indices, 0);
   std::ranges::stable_sort(indices, std::greater(), [&](State index) { return values[index]; });
   indices.resize(std::min(most, indices.size()));
   std::ranges::sort(indices);

@@ -167,7 +167,7 @@ const Offer& Registry::find(const std::string& kind, const Setting& name) const 
 
 std::string Registry::reader_for(const std::string& extension) const {
   const std::vector<Match> matches = select([&](const Offer& offer) {
-    return std::ranges::count(offer.declaration.extensions, extension) > 0;
+    return std::ranges::contains(offer.declaration.extensions, extension);
   });
   return matches.empty() ? "" : matches[0].second->declaration.name;
 }

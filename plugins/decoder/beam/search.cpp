@@ -70,7 +70,7 @@ void Search::follow_rows(const EdgesOf& edges_of) {
   for (std::uint32_t place = 0; place < live_.size(); ++place)
     follow_row(live_[place].score, edges_of(place).log_weights, place, best_, from_.data());
   reached_.resize(best_.size());
-  std::iota(reached_.begin(), reached_.end(), 0);
+  std::ranges::iota(reached_, 0);
 }
 
 void Search::expand(const Model& model, const EdgeLists* fixed, std::size_t step) {

@@ -23,7 +23,7 @@ std::vector<Gap> Gap::find_all(const Block& observations) {
   for (auto& entry : by_missing) {
     Gap& gap = gaps.emplace_back();
     gap.order_.resize(observations.width());
-    std::iota(gap.order_.begin(), gap.order_.end(), 0);
+    std::ranges::iota(gap.order_, 0);
     std::stable_partition(gap.order_.begin(), gap.order_.end(), [&](std::size_t column) {
       return !std::ranges::binary_search(entry.first, column);
     });

@@ -48,7 +48,7 @@ void add_large(double count, ConstTile weights, Tile tally) {
 std::span<const double> points() {
   static const std::vector<double> all = [] {
     std::vector<double> counts(exact_counts);
-    std::iota(counts.begin(), counts.end(), 0);
+    std::ranges::iota(counts, 0);
     for (int octave = first_octave; octave < first_octave + octaves; ++octave) {
       for (const double place : chebyshev.places) counts.push_back(std::scalbn(place, octave));
     }

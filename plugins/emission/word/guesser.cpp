@@ -103,7 +103,7 @@ Matrix Guesser::learn(std::size_t buckets) {
     firsts.push_back(features.size());
   }
   std::vector<std::size_t> order(examples.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   Random random(0);
   Matrix weights(buckets, census_.states());
   std::vector<double> squares(buckets, 1);

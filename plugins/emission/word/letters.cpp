@@ -14,7 +14,7 @@ Kind kind_of(char32_t letter) {
   if (letter == '-') return Kind::hyphen;
   if (is_in(0x3400, 0x9fff) || is_in(0x3005, 0x3007) || is_in(0x20000, 0x3ffff)) {
     constexpr std::u32string_view numerals = U"〇一二三四五六七八九十百千万億亿兆";
-    return numerals.find(letter) != numerals.npos ? Kind::kanji_numeral : Kind::kanji;
+    return numerals.contains(letter) ? Kind::kanji_numeral : Kind::kanji;
   }
   const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(letter));
   if (category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO)

@@ -122,7 +122,7 @@ class Finder {
   bool guess_whether_header(const Row& row) const {
     if (opening_.is_numeric(row)) {
       // pandas calls unnamed columns 0, 1, 2...
-      const auto has_fraction = [](const std::string& line) { return line.find('.') != line.npos; };
+      const auto has_fraction = [](const std::string& line) { return line.contains('.'); };
       if (row.cells == numbered(row.cells.size()) &&
           std::ranges::any_of(opening_.lines(), has_fraction))
         ask_about_header();
@@ -226,7 +226,7 @@ class Finder {
     const auto is_lone = [&](const std::string& value) {
       return std::ranges::count(values, value) == 1;
     };
-    if (std::ranges::count(values, names()[cell]) > 0) ask_about_header();
+    if (std::ranges::contains(values, names()[cell])) ask_about_header();
     if (values.size() >= enough_rows &&
         (is_lone(values[0]) || 5 * std::ranges::count_if(values, is_lone) > std::ssize(values))) {
       refuse(cat("it is not clear that ", quote(names()[cell]),

@@ -34,7 +34,7 @@ std::optional<double> NumberReader::read(std::string_view cell, std::size_t line
   const char mark = cell[at];
   const bool is_expected = (mark == ',') == expects_comma_;
   const bool is_doubtful = mark_ == 0 && !is_expected && could_group_thousands(cell, at);
-  if (!doubtful_.empty() && mark_ == 0 && doubtful_.find(mark) == std::string::npos) {
+  if (!doubtful_.empty() && mark_ == 0 && !doubtful_.contains(mark)) {
     mark_ = mark == '.' ? ',' : '.';  // so that the clash is reported
   }
   if (!is_doubtful || mark_ != 0) {

@@ -43,7 +43,7 @@ class Body {
     for (const std::string& text : dialect.missing.names()) {
       if (const std::optional<double> value = parse_number(text)) sentinels_.push_back(*value);
     }
-    first_cell_is_free_ = std::ranges::count(layout_.cells, 0) == 0 && layout_.labels != 0;
+    first_cell_is_free_ = !std::ranges::contains(layout_.cells, 0) && layout_.labels != 0;
   }
 
   void add(std::string_view text, std::size_t line) {
@@ -149,7 +149,7 @@ class Body {
     if (dialect_.missing.find(cell) != missing_symbol) return collector_.put_missing(column);
     const std::optional<double> value = numbers_.read(cell, line_);
     if (!value) return collector_.put_text(column, cell);
-    const bool is_sentinel = std::ranges::count(sentinels_, *value) > 0;
+    const bool is_sentinel = std::ranges::contains(sentinels_, *value);
     return is_sentinel ? collector_.put_missing(column) : collector_.put_number(column, *value);
   }
 

@@ -132,7 +132,7 @@ class AveragingAscent final : public Ascent {
         order_(training.archive->portions()),
         sampled_(count_everywhere(training.data.steps(), training)),
         average_{Statistics(model), sampled_, count_steps(training)} {
-    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::iota(order_, 0);
     average_.statistics.blend(0, count_steps(training) / sampled_,
                               expect_everywhere(model, training.data, training));
     log_likelihood = score_all(model, training);

@@ -73,7 +73,7 @@ Memory Memory::restore(const Setting& saved, Model& model, const Dataset& data) 
 
   const Matrix table = read_table(saved, "columns", memory.columns.size());
   if (table.columns() != fields.size()) saved["columns"].refuse("this table has the wrong width");
-  for (std::size_t row = 0; ColumnSummary & column : memory.columns) {
+  for (std::size_t row = 0; ColumnSummary& column : memory.columns) {
     const ColumnSummary fresh = column;
     for (std::size_t field = 0; field < fields.size(); ++field)
       column.*fields[field] = table(row, field);

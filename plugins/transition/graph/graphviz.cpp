@@ -1,8 +1,12 @@
 #include "graphviz.hpp"
 
+// Inside Boost's shared_ptr, GCC takes one kind of control block for a larger one, and warns.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/graphviz.hpp>
+#pragma GCC diagnostic pop
 
 #include "baum/data/text_file.hpp"
 
@@ -44,7 +48,7 @@ Drawing parse(const std::string& text, const Position& position) {
   } catch (const std::exception& error) {
     const std::string cause = std::string(error.what()).substr(0, 200);
     // Boost's parser, in some releases, takes a group only after its keyword.
-    const bool is_bare_group = cause.find("to start subgraph") != std::string::npos;
+    const bool is_bare_group = cause.contains("to start subgraph");
     throw InputError(position,
                      cat("cannot read this as a Graphviz graph: ",
                          is_bare_group ? "write `subgraph {` where a group opens with a bare `{`"

@@ -71,7 +71,7 @@ Durations::Durations(const Options& options, const States& states)
   const std::vector<Parameter*> own = parameters();
   for (Parameter* table : {&means_, &dispersions_}) {
     table->headings = {"of a stay"};
-    if (table->given && std::ranges::count(own, table) == 0)
+    if (table->given && !std::ranges::contains(own, table))
       options[table->name].refuse(cat("these durations take no ", table->name));
   }
   if (means_.given && std::ranges::min(means_.values.flat()) < 1)
@@ -207,7 +207,7 @@ void Durations::estimate_table(std::size_t state, Ages counts, double pseudocoun
 void Durations::estimate_family(std::size_t state, const Ages& counts) {
   Stay stay{means_.values(state, 0), dispersion(state)};
   double height = log_likelihood(counts, stay.hazards(ages_));
-  const auto climb = [&](double Stay::*own, double origin, double least, double most) {
+  const auto climb = [&](double Stay::* own, double origin, double least, double most) {
     const auto at = [&](double value) {
       Stay tried = stay;
       tried.*own = origin + value;
