@@ -12,7 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace baum::HWY_NAMESPACE {
 
 // A group of observations stays in registers while all the columns are added to it.
-void gaussian_log_densities(const gaussian::Terms& terms, const Block& observations, Tile out) {
+template <bool has_gaps>
+void add_columns(const gaussian::Terms& terms, const Block& observations, Tile out) {
   for (std::size_t state = 0; state < out.rows; ++state) {
     double constant = 0;
     for (std::size_t column = 0; column < observations.width(); ++column) {
@@ -28,7 +29,7 @@ void gaussian_log_densities(const gaussian::Terms& terms, const Block& observati
         const auto standardised = [&](std::size_t v) BAUM_KERNEL_LAMBDA {
           return hn::Mul(hn::Sub(hn::LoadU(G::d, values + v * G::lanes), mean), scale);
         };
-        if (observations.may_be_missing(column)) {
+        if (has_gaps && observations.may_be_missing(column)) {
           const auto own_constant = hn::Set(G::d, terms.constants(state, column));
           BAUM_UNROLL for (std::size_t v = 0; v < G::count; ++v) {
             const auto z = standardised(v);
@@ -47,6 +48,14 @@ void gaussian_log_densities(const gaussian::Terms& terms, const Block& observati
       }
     });
   }
+}
+
+// With the test for gaps in the loop, the totals no longer fit in AVX2's registers.
+void gaussian_log_densities(const gaussian::Terms& terms, const Block& observations, Tile out) {
+  for (std::size_t column = 0; column < observations.width(); ++column) {
+    if (observations.may_be_missing(column)) return add_columns<true>(terms, observations, out);
+  }
+  add_columns<false>(terms, observations, out);
 }
 
 void gaussian_centre(const Block& observations, std::span<const double> means, Tile out) {
