@@ -82,7 +82,7 @@ void write_word_table(const Setup& setup, const Dataset& data, PathFormat format
           out.cell(states[state]);
           // A word has no tab or line break.
           if (format != PathFormat::bed)
-            !word.contains('"') ? out.cell(word) : out.cell(TableWriter::escape(word));
+            word.contains('"') ? out.cell(TableWriter::escape(word)) : out.cell(word);
           out.end_row();
         }
         if (format != PathFormat::paths) return;
